@@ -13,7 +13,6 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-import recall_compiler.freshness  # noqa: F401  (it notes which source this process runs)
 from recall import __version__, files, usage
 from recall import repo as repos
 from recall import search as library

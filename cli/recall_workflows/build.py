@@ -6,7 +6,7 @@ import os
 from contextlib import nullcontext
 from functools import partial
 
-from recall import files, paths
+from recall import build_id, files, paths
 from recall.errors import BadFile, Refused, StorageError
 from recall.finding import Finding
 from recall.repo import Repo
@@ -14,14 +14,14 @@ from recall.vault import catalog as catalogs
 from recall.vault.catalog import Catalog
 from recall.vault.layers import project_layer
 from recall_adapters import readers
-from recall_compiler import advice, freshness, origins, outputs, sharing, targets
+from recall_compiler import advice, origins, outputs, sharing, targets
 from recall_compiler import plan as planner
 from recall_compiler.plan import Plan, Target
 from recall_compiler.tracking import Tracking
 from recall_compiler.tree import WorkTree
 from recall_workflows import leaks, typed_text
 
-freshness.watch(__file__)
+build_id.note_loaded()
 
 _MISREAD = ("unknown-field", "bad-date", "joined-paths", "pasted-text", "nul")
 """Warnings on a claim that may not be compiled as its author meant."""
@@ -30,7 +30,7 @@ _ADVICE = (advice.HIDES_AGENTS, outputs.SAID_TWICE, sharing.UNTRACKED, "unknown-
 
 def preview(repo: Repo, catalog: Catalog | None = None) -> Plan:
     """Plan a compile of `catalog`, by default the claims on disk. Raises if it is refused."""
-    freshness.require_current()
+    build_id.require_current()
     layer = project_layer(repo)
     if catalog is None:
         catalog = catalogs.load(repo, [layer])
@@ -56,7 +56,7 @@ def apply(repo: Repo, plan: Plan) -> list[Finding]:
 
     That leaves out what is only advice on the user's own layout, which `compile` and `check` give.
     """
-    freshness.require_current()
+    build_id.require_current()
     layer = project_layer(repo)
     saved = [typed_text.save(layer, target) for target in plan.changes if target.typed]
     with origins.recording(layer, plan.origins) if plan.changes else nullcontext():

@@ -7,11 +7,9 @@ warm call parses, renders and weighs nothing.
 from __future__ import annotations
 
 import marshal
-import os
 import time
 from zlib import crc32
 
-import recall
 from recall import locations, usage
 from recall import repo as repos
 from recall.record import Record
@@ -59,7 +57,7 @@ def at_start(agent: str, folder: str) -> Context:
         return context_text.start(catalog, files, top, PROTOCOLS[agent], today)
 
     given = b"%d" % crc32(marshal.dumps((today, [tuple(file) for file in files]), 0))
-    found = catalogs.view(repo, layers.visible(repo), f"start-{agent}", make, _code(), given)
+    found = catalogs.view(repo, layers.visible(repo), f"start-{agent}", make, (), given)
     return Context(*found or ())
 
 
@@ -111,7 +109,7 @@ def _bearing_on(prompt: str, repo: Repo | None) -> dict[Claim, str]:
 
         return context_text.prompt_table(catalog, repo, _PROMPT_CAP - len(_PROMPT_INTRO))
 
-    inputs = [*_code(), *([locations.project_config(repo).path] if repo else [])]
+    inputs = [locations.project_config(repo).path] if repo else []
     table = catalogs.view(repo, layers.visible(repo), "prompt", make, inputs)
     if table is None:
         return {}
@@ -127,14 +125,6 @@ def _loaded_by(agent: str, folder: str, repo: Repo | None) -> list[File]:
 
     record = agents.get(agent)
     return loading.load(record, folder, repo.top if repo else None) if record else []
-
-
-def _code() -> list[str]:
-    """An upgrade replaces these files, and so drops what the old code worked out."""
-    library, here = os.path.dirname(recall.__file__), os.path.dirname(__file__)
-    names = ("english.py", "match.py", "weigh.py")
-    own = [os.path.join(library, "relevance", name) for name in names]
-    return [*own, os.path.join(here, "context_text.py")]
 
 
 def _top(folder: str) -> str | None:

@@ -77,7 +77,7 @@ def _guards(
         for repo in touched:
             chosen = [one for one in layers.visible(repo) if (one.name != PROJECT) == personal]
             name = "personal-guards" if personal else "project-guards"
-            rows = catalogs.view(repo, chosen, name, _guard_rows, [judge.__file__, __file__])
+            rows = catalogs.view(repo, chosen, name, _guard_rows)
             # A command in no repo at all still answers to the one that the agent works in.
             own = [c for c in commands if (owners[c.folder] or home) == repo]
             yield repo, {Claim._make(values): quote for values, quote in rows or ()}, own

@@ -6,7 +6,7 @@ import os
 from collections.abc import Collection, Sequence
 from contextlib import nullcontext
 
-from recall import credentials, files, locations, manifest, markers, paths
+from recall import build_id, credentials, files, locations, manifest, markers, paths
 from recall.errors import BadFile, RecallError
 from recall.finding import Finding
 from recall.vault import catalog as catalogs
@@ -15,11 +15,13 @@ from recall.vault.catalog import Catalog
 from recall.vault.claim import GLOBAL
 from recall.vault.layers import Layer, global_layer
 from recall_adapters import agents, loading
-from recall_compiler import freshness, origins
+from recall_compiler import origins
 from recall_compiler.core import block, render
 from recall_compiler.core.block import Layout
 from recall_compiler.plan import OVER_BUDGET, Plan, Target
 from recall_workflows import leaks, typed_text, user_level_sync
+
+build_id.note_loaded()
 
 RULES = "rules"
 """The kind of a manifest entry that connects a user-level file."""
@@ -48,7 +50,7 @@ def preview(
     wanted = _carriers(ours if catalog or os.path.isdir(layer.vault) else (), cleared)
     if not wanted:
         return Plan(top="", sections=[], targets=[], findings=findings, refusals=[], origins={})
-    freshness.require_current()
+    build_id.require_current()
     catalog = _global_part(catalog, layer)
     settings = locations.personal_config()
     budgets = {name: settings.get(f"budget.{name}") for name in render.LABELS}

@@ -12,7 +12,7 @@ import time
 
 import apsw
 
-from recall import files, limits, locations
+from recall import build_id, files, limits, locations
 from recall.errors import BadFile, StorageError
 from recall.finding import Finding
 from recall.record import Record
@@ -33,7 +33,6 @@ if TYPE_CHECKING:
 FILE_NAME = "claims.db"
 
 _BUSY_MS = 50
-_PARSERS = ("claim.py", "claimfile.py", "frontmatter.py", "standing.py")
 _ABSENT: Stamp = (-1, 0, 0, 0)
 # A retired claim's text must not linger in the file's free pages.
 _SCHEMA = (
@@ -92,8 +91,10 @@ def view(
     found = [path for layer in layers for path in vault_layers.claim_files(layer)[0]]
     if not found:
         return None
-    stamps = _stamps([*found, *inputs, *_parser_files()])
-    key = marshal.dumps((ascii(layers), "\0".join(found), hash(tuple(stamps)), given), 0)
+    stamps = _stamps([*found, *inputs])
+    key = marshal.dumps(
+        (ascii(layers), "\0".join(found), hash((*stamps, build_id.installed())), given), 0
+    )
     cache = _Cache(repo)
     try:
         if (value := cache.read_view(name, key)) is None:
@@ -300,9 +301,4 @@ class _Cache:
 
 def _cache_key(layer: Layer) -> str:
     """Changes with the layer's place and with the code that parses claims."""
-    return ascii((layer, _stamps(_parser_files())))
-
-
-def _parser_files() -> list[str]:
-    folder = os.path.dirname(__file__)
-    return [os.path.join(folder, name) for name in _PARSERS]
+    return ascii((layer, build_id.installed()))

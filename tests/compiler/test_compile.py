@@ -180,7 +180,7 @@ for step in (lambda: build.apply(repo.require(), plan), lambda: build.run(repo.r
         "recall/vault/claimfile.py",
     ],
 )
-def test_an_outdated_process_is_refused_by_the_source_hash(box, module):
+def test_an_outdated_process_is_refused(box, module):
     box.claim("pref-pnpm", "Use pnpm", modality="must")
     site = box.root / "site"
     for package in ("recall", "compiler/recall_compiler", "cli/recall_workflows"):
