@@ -15,7 +15,7 @@ from sqlite_utils import Database, Migrations
 
 from recall import files, locations
 from recall.errors import StorageError
-from recall.repo import Repo
+from recall.git.repo import Repo
 
 FILE_NAME = "ledger.db"
 _WAIT_SECONDS = 10

@@ -7,8 +7,8 @@ import sys
 
 from recall import config, files, paths
 from recall.errors import StorageError
+from recall.git.repo import Repo
 from recall.record import Record
-from recall.repo import Repo
 
 PROJECT_VAULT = ".recall"
 

@@ -7,7 +7,9 @@ import os
 import apsw
 
 from recall import limits
+from recall.english.stop_words import STOPWORDS
 from recall.errors import BadQuery, Locked, NoSources, UsageError
+from recall.git.repo import Repo
 from recall.index import candidates, db, rank, snippet, tokens
 from recall.index import query as queries
 from recall.index.query import Query
@@ -17,7 +19,6 @@ from recall.index.scope import Filter, condition
 from recall.index.snippet import Wanted
 from recall.index.state import Summary
 from recall.record import Record
-from recall.repo import Repo
 from recall.vault.claim import Claim
 
 TYPE_CHECKING = False
@@ -290,7 +291,7 @@ class _Run:
 
     def _wanted(self, query: Query) -> Wanted:
         words = " ".join(form for term in query.terms for form in term.forms).split()
-        content = [word for word in words if word not in queries.STOPWORDS] or words
+        content = [word for word in words if word not in STOPWORDS] or words
         literals = (*filter(tokens.is_cjk, content), *query.symbols)
         return Wanted(frozenset(self._tokenizer.stems(" ".join(content)).split()), (), literals)
 

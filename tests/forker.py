@@ -21,14 +21,22 @@ _WARMED = (
     "recall.adopt",
     "recall.captures",
     "recall.guard",
+    "recall.english",
+    "recall.git",
     "recall.index",
-    "recall.rot",
+    "recall.instructions",
+    "recall.lint",
     "recall.vault",
     "recall_adapters.agents",
     "recall_cli.commands",
     "recall_workflows",
+    "recall_workflows.adopt",
+    "recall_workflows.claims",
+    "recall_workflows.compile",
+    "recall_workflows.hook",
+    "recall_workflows.install",
     "recall_workflows.plugins",
-    "recall_workflows.upkeep",
+    "recall_workflows.cycle",
 )
 _LIBRARIES = ("filelock", "yaml", "tomllib", "markdown_it", "sqlite_utils", "importlib.metadata")
 
@@ -93,7 +101,7 @@ def _serve():
     for package in _WARMED:
         for module in pkgutil.iter_modules(import_module(package).__path__):
             import_module(f"{package}.{module.name}")
-    for name in ("recall_cli.main", "recall_cli.app", "recall_cli.searching", *_LIBRARIES):
+    for name in ("recall_cli.main", "recall_cli.app", "recall_cli.fast_search", *_LIBRARIES):
         import_module(name)
     if sys.platform == "linux":
         import_module("faults.tracer")

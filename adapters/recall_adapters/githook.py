@@ -9,11 +9,12 @@ from __future__ import annotations
 import os
 import re
 
-from recall import files, git, paths
+from recall import files, paths
 from recall.errors import BadFile, Refused
+from recall.git import run
+from recall.git.repo import Repo
 from recall.record import Record
-from recall.repo import Repo
-from recall_adapters import launcher
+from recall_adapters.settings import launcher
 
 STOP = Refused.exit_code
 """How the check tells the hook to stop a commit. Python itself exits 1 on a broken install."""
@@ -86,7 +87,7 @@ def apply(edit: Edit) -> None:
 
 def _hooks_folder(repo: Repo) -> str:
     """The folder that git runs hooks from, `core.hooksPath` considered."""
-    folder = os.fsdecode(git.run(repo.top, "rev-parse", "--git-path", "hooks")).removesuffix("\n")
+    folder = os.fsdecode(run.git(repo.top, "rev-parse", "--git-path", "hooks")).removesuffix("\n")
     return os.path.realpath(os.path.join(repo.top, folder))
 
 
@@ -128,13 +129,13 @@ def _not_ours_to_edit(repo: Repo, path: str) -> str | None:
 
 def _set_for_all_repos(repo: Repo) -> bool:
     query = ("config", "-z", "--show-scope", "--type=path", "--get", "core.hooksPath")
-    scope, _, value = git.run(repo.top, *query, allow=(0, 1)).partition(b"\0")
+    scope, _, value = run.git(repo.top, *query, allow=(0, 1)).partition(b"\0")
     return scope in (b"global", b"system") and os.path.isabs(value)
 
 
 def _ignored(repo: Repo, path: str) -> bool:
     """A tracked file never counts as ignored, and nor does one in a submodule (status 128)."""
-    return bool(git.run(repo.top, "check-ignore", "--", path, allow=(0, 1, 128)))
+    return bool(run.git(repo.top, "check-ignore", "--", path, allow=(0, 1, 128)))
 
 
 def _cannot_hold_our_lines(path: str, script: bytes | None) -> str | None:

@@ -44,13 +44,13 @@ def _add_own_words(
     found: dict[str, list[Copy]], files: Sequence[loading.File], adopted: Sequence[Claim]
 ) -> None:
     """A rule that was imported and not moved is still there in the user's own wording."""
-    from recall.adopt import origin
+    from recall.instructions import fingerprints
 
     for file in files:
-        known = origin.digests(file.text)
+        known = fingerprints.digests(file.text)
         for claim in adopted:
             listed = any(copy.path == file.path for copy in found.get(claim.path, ()))
-            if not listed and origin.says(known, claim):
+            if not listed and fingerprints.says(known, claim):
                 found.setdefault(claim.path, []).append(Copy(file.path, claim.statement, True))
 
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 
 from recall import limits, locations, paths
+from recall.instructions.agent import Agent, Reading
 from recall.record import Record
-from recall_adapters import peek
-from recall_adapters.agent import Agent, Reading
+from recall_adapters.settings import peek
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from recall.instructions.agent import Agent
 from recall_adapters import agents
-from recall_adapters.agent import Agent
 from recall_compiler.reader import Reader
 
 

@@ -7,7 +7,8 @@ import os
 import recall
 from recall import files
 from recall.errors import StorageError
-from recall_adapters import launcher, skills
+from recall_adapters import skills
+from recall_adapters.settings import launcher
 
 _VERBS = ("search", "context", "index", "project", "config", "install")
 

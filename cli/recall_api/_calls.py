@@ -5,13 +5,13 @@ from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from recall import paths as places
-from recall import repo as repos
 from recall import search as engine
 from recall.finding import Finding
+from recall.git import repo as repos
 from recall.vault.draft import NO_MODALITY, Draft
 from recall_api._results import Compiled, Hit, Remembered
-from recall_workflows import build
-from recall_workflows import remember as recording
+from recall_workflows.claims import remember as recording
+from recall_workflows.compile import project_files
 
 _Folder = str | os.PathLike[str]
 
@@ -94,10 +94,10 @@ def compile(*, repo: _Folder = ".", dry_run: bool = False) -> Compiled:
     """Bring the project's instruction files level with its claims."""
     tree = repos.require(os.fspath(repo))
     if dry_run:
-        plan = build.preview(tree)
+        plan = project_files.preview(tree)
         warnings = plan.findings
     else:
-        plan, warnings = build.run(tree)
+        plan, warnings = project_files.run(tree)
     changed = tuple(target.name for target in plan.changes)
     return Compiled(changed=changed, warnings=_lines(warnings, tree.top))
 

@@ -10,8 +10,8 @@ from keyword import iskeyword
 import click
 
 from recall import __version__
-from recall import repo as repos
 from recall.errors import RecallError, UsageError
+from recall.git import repo as repos
 from recall_cli import mistakes, output
 
 GROUPS = {
@@ -50,10 +50,10 @@ def _keep_whole(command: click.Command) -> None:
 def _finish_undoing() -> None:
     """Undo a `plugin apply` that was killed, before any verb builds on half of it."""
     if (repo := repos.find()) and os.path.isdir(os.path.join(repo.git_dir, "recall-journal")):
-        from recall import transaction
+        from recall.plugins import journal
 
         try:
-            notes = transaction.recover(repo)
+            notes = journal.recover(repo)
         except (RecallError, OSError) as error:
             notes = [f"a plugin's change was interrupted, and cannot be undone yet: {error}"]
         for note in notes:

@@ -13,8 +13,8 @@ import click
 from click.shell_completion import CompletionItem
 
 from recall import config
-from recall import repo as repos
 from recall.errors import RecallError
+from recall.git import repo as repos
 from recall.index.state import KINDS
 from recall.tasks import capabilities
 from recall.vault import catalog as catalogs
@@ -41,7 +41,7 @@ def _ids(statuses: tuple[str, ...], context: click.Context) -> Iterable[tuple[st
 
 
 def _to_review(context: click.Context) -> Iterable[tuple[str, str]]:
-    from recall_workflows import review
+    from recall_workflows.claims import review
 
     if context.params.get("action") == "keep":
         return _ids((ACTIVE,), context)

@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from recall import git
+from recall.git import run
 from recall_cli import output
 
 _STEPS = (
@@ -32,7 +32,7 @@ def main() -> int:
         shutil.copytree(Path(__file__).with_name("example"), repo)
         # Under its real name it would instruct the agents that work on recall itself.
         (repo / "agents.txt").rename(repo / "AGENTS.md")
-        git.run(str(repo), "init", "-q")
+        run.git(str(repo), "init", "-q")
         env = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
         env |= {"HOME": str(home), "USERPROFILE": str(home)}
         for step in _STEPS:

@@ -42,14 +42,14 @@ def _guarded() -> int:
 
 def _route(args: list[str]) -> int:
     if args[:1] == ["search"]:
-        from recall_cli import searching
+        from recall_cli import fast_search
 
-        if options := searching.options(args[1:]):
-            return searching.run(**options)
+        if options := fast_search.options(args[1:]):
+            return fast_search.run(**options)
     if args[:1] == ["hook"] and "-h" not in args and "--help" not in args:
-        from recall_cli import hook
+        from recall_cli import fast_hook
 
-        return hook.main(args[1:])
+        return fast_hook.main(args[1:])
     if len(args) == 2 and args[0] in ("--slug", "--repo-id"):
         from recall import locations
 

@@ -14,18 +14,19 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from recall import __version__, files, usage
-from recall import repo as repos
 from recall import search as library
 from recall.errors import RecallError
+from recall.git import repo as repos
 from recall.paths import shown
 from recall.vault import catalog as catalogs
-from recall.vault import selection, store
+from recall.vault import claim_store, selection
 from recall.vault.claim import HUMAN, PROPOSED
 from recall.vault.draft import NO_MODALITY, Draft
 from recall_adapters import agents
-from recall_cli import claims_view, searching
-from recall_workflows import context as contexts
-from recall_workflows import remember as recording
+from recall_cli import fast_search
+from recall_cli.views import claims_view
+from recall_workflows.claims import remember as recording
+from recall_workflows.hook import context as contexts
 
 _INSTRUCTIONS = (
     "recall holds this user's rules and decisions, and searches the repo's docs. Call `search`"
@@ -49,7 +50,7 @@ def serve() -> None:
 
 def search(
     query: Annotated[str, Field(description="A question, or keywords.")],
-    limit: Annotated[int, Field(ge=1, le=searching.MOST_HITS)] = library.DEFAULT_LIMIT,
+    limit: Annotated[int, Field(ge=1, le=fast_search.MOST_HITS)] = library.DEFAULT_LIMIT,
     kinds: Annotated[tuple[str, ...], Field(description="Such as claim or docs.")] = (),
     history: Annotated[bool, Field(description="Include superseded claims.")] = False,
 ) -> str:
@@ -122,7 +123,7 @@ def show(id: Annotated[str, Field(description="A claim's id.")]) -> str:
     with _call():
         repo = repos.find()
         catalog, top = catalogs.load(repo), claims_view.top_of(repo)
-        path = store.find(catalog, id).path
+        path = claim_store.find(catalog, id).path
         row = next(row for row in selection.listed(catalog.claims) if row.claim.path == path)
         text = files.read_text(path)
         usage.record("show", top, [(row.claim.scope, row.claim.id)])
@@ -156,7 +157,7 @@ def _author(ctx: Context[Any, Any]) -> str:
 
 def _hit_fields(hit: library.Hit) -> dict[str, object]:
     statement = {"statement": hit.claim.statement} if hit.claim else {}
-    return {**searching.hit_fields(hit), **statement}
+    return {**fast_search.hit_fields(hit), **statement}
 
 
 def _json(**fields: object) -> str:

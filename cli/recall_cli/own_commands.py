@@ -8,13 +8,13 @@ from collections.abc import Callable
 
 import click
 
-from recall import paths, trust
-from recall import repo as repos
+from recall import paths
 from recall.errors import RecallError, Refused
-from recall.plugins import seams
+from recall.git import repo as repos
+from recall.git.repo import Repo
+from recall.plugins import seams, trust
 from recall.plugins.discovery import PROJECT
 from recall.plugins.verbs import Verb
-from recall.repo import Repo
 from recall_cli import output
 from recall_workflows.plugins import own_verbs
 from recall_workflows.plugins.own_verbs import Own

@@ -9,20 +9,21 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 
-from recall import credentials, files, limits, locations, markers, paths
+from recall import credentials, files, limits, locations, paths
 from recall.config import FILE_NAME as CONFIG_NAME
 from recall.errors import BadFile, RecallError, StorageError
 from recall.finding import Finding
-from recall.repo import Repo
-from recall.staged import StagedTree
+from recall.git.repo import Repo
+from recall.git.staged import StagedTree
+from recall.git.tracked import Tracking
+from recall.instructions import markers
+from recall.lint.claim_errors import lint
 from recall.vault import catalog as catalogs
 from recall.vault import layers
 from recall.vault.catalog import Catalog
 from recall.vault.layers import Layer
-from recall.vault.lint import lint
 from recall_adapters import readers
 from recall_compiler import places, plan, targets
-from recall_compiler.tracking import Tracking
 from recall_compiler.tree import Tree, WorkTree, resolve
 from recall_workflows import check_guards, leaks
 

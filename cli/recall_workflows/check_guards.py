@@ -6,11 +6,11 @@ import os
 import re
 from collections.abc import Iterator
 
-from recall import markers
 from recall.finding import Finding
+from recall.git.repo import Repo
+from recall.git.staged import StagedTree
 from recall.guard import judge
-from recall.repo import Repo
-from recall.staged import StagedTree
+from recall.instructions import markers
 from recall.vault import catalog as catalogs
 from recall.vault import layers
 from recall.vault.catalog import Catalog

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 
 from recall import embeddings, files, locations
 from recall.errors import BadEvalInput, NoSources, StorageError
+from recall.git.repo import Repo
 from recall.index.refresh import Index
-from recall.repo import Repo
 from recall.search import HYBRID_SWITCH, Searcher
-from recall_eval import comparison, runner, store, verdict
+from recall_eval import comparison, golden_file, runner, verdict
 from recall_eval.comparison import Comparison
 from recall_eval.runner import Outcome
 from recall_workflows import evaluate
@@ -73,7 +73,7 @@ def enable(
 ) -> Decision:
     """Switch search over, if the golden queries call for it and gain by it, or if forced."""
     embeddings.require()
-    if force and file is None and not os.path.lexists(store.locate(repo)):
+    if force and file is None and not os.path.lexists(golden_file.locate(repo)):
         decision = Decision("", None, None, build(repo, progress=progress).warnings)
     else:
         decision = _decide(repo, file, force, progress)

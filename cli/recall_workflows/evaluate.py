@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 
 from recall import credentials, files, paths, stamps
 from recall.errors import NoSources, StorageError
-from recall.repo import Repo
+from recall.git.repo import Repo
 from recall.search import Searcher
-from recall_eval import golden, runner, store, synonyms, trend, verdict
+from recall_eval import golden, golden_file, runner, synonyms, trend, verdict
 from recall_eval.golden import Entry
 from recall_eval.runner import Outcome, Search
 
@@ -51,8 +51,8 @@ def run(
 
     A keyword run is kept in the ledger, where that can be written: the trend is of one search.
     """
-    path = store.locate(repo, file)
-    entries = store.load(path)
+    path = golden_file.locate(repo, file)
+    entries = golden_file.load(path)
     with Searcher(repo, progress=progress, hybrid=hybrid) as searcher:
         search, indexed = search_of(searcher), set(searcher.paths())
         # The history is kept at one depth, whatever `k` is, so that runs compare.
@@ -67,11 +67,11 @@ def run(
 def add(
     repo: Repo, query: str, expect: Sequence[str], note: str, *, progress: Progress | None = None
 ) -> tuple[Entry, Change]:
-    store.check_new(query, expect)
-    path, entry = store.locate(repo), Entry(query, tuple(expect), note, date.today())
+    golden_file.check_new(query, expect)
+    path, entry = golden_file.locate(repo), Entry(query, tuple(expect), note, date.today())
     with Searcher(repo, progress=progress) as searcher:
         indexed, warnings = set(searcher.paths()), _notices(searcher)
-    store.add(repo, path, entry, indexed)
+    golden_file.add(repo, path, entry, indexed)
     return entry, Change(path, [], warnings)
 
 
@@ -80,9 +80,9 @@ def redact(repo: Repo, file: str | None, which: str | int, new_query: str | None
     from recall import ledger
 
     if new_query is not None:
-        store.check_new(new_query)
-    path = store.locate(repo, file)
-    lines, removed = store.redact(repo, path, which, new_query, date.today())
+        golden_file.check_new(new_query)
+    path = golden_file.locate(repo, file)
+    lines, removed = golden_file.redact(repo, path, which, new_query, date.today())
     try:
         for entry in removed:
             ledger.forget_query(ledger.owner_of(repo), trend.key(entry.q))

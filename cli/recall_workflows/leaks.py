@@ -7,7 +7,7 @@ import os
 from recall import files, paths
 from recall.errors import BadFile, RecallError, Refused
 from recall.finding import Finding
-from recall.repo import Repo
+from recall.git.repo import Repo
 from recall.secrets import surface
 from recall.vault import layers
 
@@ -15,8 +15,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator, Sequence
 
+    from recall.vault.claim_store import Write
     from recall.vault.layers import Layer
-    from recall.vault.store import Write
     from recall_compiler.plan import Plan
     from recall_compiler.tree import Tree
 
@@ -129,6 +129,6 @@ def _read(found: Iterable[str]) -> Iterator[tuple[str, bytes | None]]:
 
 
 def _loaded_files(repo: Repo) -> list[str]:
-    from recall.adopt import discover
+    from recall.instructions import discover
 
     return discover.loaded_files(repo)

@@ -10,30 +10,31 @@ from recall import config, credentials, files, locations
 from recall.config import Config
 from recall.errors import BadFile, StorageError
 from recall.finding import Finding
-from recall.index.claims import synonyms_of
-from recall.repo import Repo
-from recall.rot import report
+from recall.git.repo import Repo
+from recall.index.claim_jobs import synonyms_of
+from recall.lint import claim_warnings, rot
+from recall.lint.claim_errors import lint
 from recall.tasks import policy
 from recall.vault import catalog as catalogs
-from recall.vault import collisions, layers, lock, reconcile, upkeep
+from recall.vault import collisions, layers, lock, reconcile
 from recall.vault.catalog import Catalog
 from recall.vault.layers import Layer
-from recall.vault.lint import lint
 from recall.vault.reconcile import Decision
 from recall_adapters import agents, readers
 from recall_compiler import targets
-from recall_workflows import leaks, writing
-from recall_workflows.upkeep import normalize_model
+from recall_workflows import leaks
+from recall_workflows.claims import writing
+from recall_workflows.cycle import normalize_model
 
 
 def findings(repo: Repo | None) -> tuple[int, list[Finding]]:
     """How many claims were read, and the findings on them, on settings and on instructions."""
     catalog = catalogs.load(repo)
-    found = lint(catalog) + upkeep.warnings(catalog, writing.now(), agents.names())
+    found = lint(catalog) + claim_warnings.warnings(catalog, writing.now(), agents.names())
     if catalog.broken:
         found = _with_fix_named(repo, found)
     if repo:
-        found += report.of_repo(repo, catalog.claims)
+        found += rot.of_repo(repo, catalog.claims)
     for claim in catalog.claims:
         text = files.read_text(claim.path)
         found += credentials.findings(claim.path, text)

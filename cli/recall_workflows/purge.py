@@ -7,21 +7,24 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from recall import files, git, ledger, locations, paths, usage
+from recall import files, ledger, locations, paths, usage
 from recall.errors import BadFile, StorageError
 from recall.finding import Finding
-from recall.repo import Repo
+from recall.git import run
+from recall.git.repo import Repo
 from recall.secrets import surface
 from recall.vault import catalog as catalogs
-from recall.vault import lock, store
+from recall.vault import claim_store, lock
 from recall.vault.catalog import Catalog
 from recall.vault.claim import GLOBAL, PROJECT, SUPERSEDED, Claim
 from recall.vault.layers import Layer
 from recall.vault.reconcile import Change
 from recall_compiler.core import pages
-from recall_workflows import authorship, build, leaks, user_level
-from recall_workflows.upkeep import cycle_pages
-from recall_workflows.upkeep.cycle_run import Run
+from recall_workflows import leaks
+from recall_workflows.claims import authorship
+from recall_workflows.compile import project_files, user_files
+from recall_workflows.cycle import cycle_pages
+from recall_workflows.cycle.cycle_run import Run
 
 _SHORTEST_TRACE = 12
 
@@ -47,7 +50,7 @@ def purge(repo: Repo | None, claim_id: str, *, layer_name: str = "") -> Purged:
         raise BadFile(path, 1, "the claim lies behind a link; delete the file that it leads to")
     with lock.locked(layer):
         data, own = files.read(path) or b"", catalogs.load(repo, [layer], write=False).claims
-        store.write(store.prepare(layer, list(_unnamed(own, claim_id))))
+        claim_store.write(claim_store.prepare(layer, list(_unnamed(own, claim_id))))
         catalog = catalogs.load(repo)
         # As a retired claim it still explains its old line, which so stays out of the inbox.
         retired = [c._replace(status=SUPERSEDED) if c.path == path else c for c in catalog.claims]
@@ -90,7 +93,7 @@ def _path_of(strongest_first: list[Catalog], claim_id: str) -> str:
     findings = [finding for catalog in strongest_first for finding in catalog.findings]
     try:
         found = next((claim for claim in claims if claim.id == claim_id), None)
-        return (found or store.find(Catalog(claims, findings), claim_id)).path
+        return (found or claim_store.find(Catalog(claims, findings), claim_id)).path
     except BadFile as broken:
         return broken.path
 
@@ -99,8 +102,8 @@ def _recompile(repo: Repo | None, layer: Layer, catalog: Catalog) -> list[Findin
     """Another leak may refuse the compile, and must not keep this one from being purged."""
     try:
         if repo and layer.name == PROJECT:
-            return build.apply(repo, build.prepare(repo, catalog))
-        return user_level.apply(user_level.prepare(catalog)) if layer.name == GLOBAL else []
+            return project_files.apply(repo, project_files.prepare(repo, catalog))
+        return user_files.apply(user_files.prepare(catalog)) if layer.name == GLOBAL else []
     except BadFile as error:
         message = f"the blocks were not compiled: {error.cause}"
         return [Finding(error.path, error.line, "not-compiled", message)]
@@ -153,6 +156,6 @@ def _in_history(layer: Layer, path: str) -> bool:
     folder = layer.top or os.path.dirname(path)
     name = paths.shown(path, folder)
     try:
-        return bool(git.run(folder, "log", "--all", "-1", "--format=%h", "--", f":(literal){name}"))
+        return bool(run.git(folder, "log", "--all", "-1", "--format=%h", "--", f":(literal){name}"))
     except StorageError:
         return False

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 
 from recall import limits
 from recall.errors import Refused, UsageError, did_you_mean
-from recall.repo import Repo
+from recall.git.repo import Repo
 from recall.secrets import bindings, envelope, passphrase
-from recall.secrets import store as stores
-from recall.secrets.store import Prompt, Secret, Store
-from recall_workflows import authorship
+from recall.secrets import secret_store as stores
+from recall.secrets.secret_store import Prompt, Secret, Store
+from recall_workflows.claims import authorship
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from hashlib import sha256
 
 from recall.errors import Refused, UsageError
-from recall.repo import Repo
+from recall.git.repo import Repo
 from recall.secrets import bindings, envfile
-from recall.secrets import store as stores
+from recall.secrets import secret_store as stores
 from recall.secrets.envfile import EnvPlan
-from recall.secrets.store import Prompt
-from recall_adapters import remote_file
+from recall.secrets.secret_store import Prompt
+from recall_adapters.remote import remote_file
 from recall_workflows import secret
 
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Mapping, Sequence
 
-from recall import files, markers
+from recall import files
 from recall.finding import Finding
+from recall.instructions import markers
 from recall_compiler import routing
 from recall_compiler.routing import Routing
 from recall_compiler.targets import AGENTS, CLAUDE, Choice

@@ -84,14 +84,14 @@ def _past_files(top: str, folder: str) -> Iterator[tuple[str, bytes]]:
     """The claim files as staged, as committed, and before and after each recent commit."""
     import re
 
-    from recall import git
+    from recall.git import run
 
     spec = ("-z", "--", paths.shown(folder, top))
     changes = ("--raw", "--no-abbrev", "--no-renames", "--format=", "--no-show-signature")
     listings = (
-        git.run(top, "ls-files", "--stage", *spec),
-        git.run(top, "ls-tree", "-r", "HEAD", *spec, allow=(0, 128)),
-        git.run(top, "log", "--all", f"-{_RECENT_COMMITS}", *changes, *spec, allow=(0, 128)),
+        run.git(top, "ls-files", "--stage", *spec),
+        run.git(top, "ls-tree", "-r", "HEAD", *spec, allow=(0, 128)),
+        run.git(top, "log", "--all", f"-{_RECENT_COMMITS}", *changes, *spec, allow=(0, 128)),
     )
     names = {
         blob: os.path.join(top, *os.fsdecode(name).split("/"))
@@ -99,7 +99,7 @@ def _past_files(top: str, folder: str) -> Iterator[tuple[str, bytes]]:
         for blob in re.findall(rb"[0-9a-f]{40,}", fields)
         if blob.strip(b"0")
     }
-    output, at = git.run(top, "cat-file", "--batch", stdin=b"".join(b + b"\n" for b in names)), 0
+    output, at = run.git(top, "cat-file", "--batch", stdin=b"".join(b + b"\n" for b in names)), 0
     for path in names.values():
         start = output.index(b"\n", at) + 1
         size = output[at:start].split()[-1]

@@ -166,15 +166,15 @@ class Outputs:
         return left
 
     def _says(self, reader: Reader, rule: Claim) -> bool:
-        from recall.adopt import origin
+        from recall.instructions import fingerprints
 
         for folder in scopes.above(rule.paths):
             if (reader, folder) not in self._digests:
                 names = set(self._loaded(reader, folder))
                 self.consulted |= names
                 texts = map(self._texts.own, names)
-                self._digests[reader, folder] = set().union(*map(origin.digests, texts))
-            if origin.says(self._digests[reader, folder], rule):
+                self._digests[reader, folder] = set().union(*map(fingerprints.digests, texts))
+            if fingerprints.says(self._digests[reader, folder], rule):
                 return True
         return False
 

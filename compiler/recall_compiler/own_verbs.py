@@ -6,8 +6,8 @@ import os
 
 from recall import locations
 from recall.finding import Finding
+from recall.git.tracked import Tracking
 from recall_compiler.core import render
-from recall_compiler.tracking import Tracking
 from recall_compiler.tree import Tree, resolve
 
 

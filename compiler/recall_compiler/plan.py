@@ -5,9 +5,11 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from recall import credentials, files, limits, locations, markers
+from recall import credentials, files, limits, locations
 from recall.errors import BadFile, StorageError
 from recall.finding import Finding
+from recall.git.tracked import Tracking
+from recall.instructions import markers
 from recall.record import Record
 from recall.vault.catalog import Catalog
 from recall.vault.claim import PROJECT, Claim
@@ -19,7 +21,6 @@ from recall_compiler.outputs import Output
 from recall_compiler.places import Place
 from recall_compiler.reader import Reader
 from recall_compiler.texts import Texts
-from recall_compiler.tracking import Tracking
 from recall_compiler.tree import Tree
 
 OVER_BUDGET = "must-over-budget"

@@ -6,11 +6,11 @@ import os
 from collections.abc import Sequence
 
 from recall.finding import Finding
+from recall.git.tracked import Tracking
 from recall.vault.claim import Claim
 from recall_compiler.outputs import Outputs, imported_from
 from recall_compiler.targets import Choice
 from recall_compiler.texts import SharedTexts, Texts
-from recall_compiler.tracking import Tracking
 from recall_compiler.tree import Tree
 
 UNTRACKED = "untracked"

@@ -6,11 +6,11 @@ import posixpath
 import re
 from collections.abc import Collection, Iterable
 
-from recall import markers
 from recall.errors import RecallError
+from recall.git.tracked import Tracking
+from recall.instructions import markers
 from recall_compiler.core import conflict
 from recall_compiler.targets import may_hold_block
-from recall_compiler.tracking import Tracking
 from recall_compiler.tree import Tree, resolve
 
 _IMPORT_DEPTH = 5

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import islice, pairwise
 
-from recall.index.query import STOPWORDS
+from recall.english.stop_words import STOPWORDS
 
 _WORD = re.compile(r"[^\W_]+")
 _MAX_TRIALS = 12

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 
-from recall.adopt import origin
 from recall.adopt.rules import Rule
 from recall.adopt.sources import Source
 from recall.adopt.total_recall import Node
+from recall.instructions import fingerprints
 from recall.record import Record
-from recall.vault import claimfile, conflicts, wording
+from recall.vault import claimfile, conflicts, naming
 from recall.vault.claim import ACTIVE, ID_PREFIXES, Claim
 
 Forbids = Callable[[str], bool]
@@ -58,7 +58,7 @@ def of_nodes(
             advice = claim.statement.removeprefix(claim.title).lstrip(". ")
             if advice != claim.statement and advice:
                 claim = claim._replace(statement=claim.title, why=f"{advice} {claim.why}".strip())
-        place = Place(name(node.path), 1, origin.of_lines([claim.statement]))
+        place = Place(name(node.path), 1, fingerprints.of_lines([claim.statement]))
         found.append(Candidate(claim, claim.statement, [place], node))
     return found
 
@@ -75,14 +75,14 @@ def _merged(sayings: Sequence[tuple[Source, Rule]], forbids: Forbids) -> Candida
     modality = min(rule.modality for rule in rules)
     if not forbids(text):
         modality = modality.removesuffix("_not")  # The author's words must render as written.
-    naming = wording.name(first.text, ())
+    named = naming.suggest(first.text, ())
     claim = Claim(
-        id=f"{ID_PREFIXES['preference']}-{naming.slug}",
+        id=f"{ID_PREFIXES['preference']}-{named.slug}",
         statement=text,
         title=claimfile.short_title(text),
         type="preference",
-        subject=naming.subject,
-        relation=naming.relation,
+        subject=named.subject,
+        relation=named.relation,
         derived=True,
         modality=modality,
         paths=source.paths,

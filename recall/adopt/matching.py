@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from recall.adopt import directives, origin
 from recall.adopt.candidates import Candidate, Place, gist
+from recall.english import directives
+from recall.instructions import fingerprints
 from recall.record import Record
-from recall.vault import conflicts, standing, store
+from recall.vault import claim_store, conflicts, standing
 from recall.vault.catalog import Catalog
 from recall.vault.claim import ACTIVE, HUMAN, LAYERS, PROPOSED, SUPERSEDED, Claim
 from recall.vault.layers import Layer
@@ -66,7 +67,7 @@ def weigh(
             claim = _confirmed(vault.current[known.path], candidate, author)
             entries.append(Entry(claim, vault.stored.get(known.path), candidate))
         else:
-            claim = store.placed(_new(candidate, author, now), layer, Catalog(placed, []))
+            claim = claim_store.placed(_new(candidate, author, now), layer, Catalog(placed, []))
             pairs = _against(claim, candidate.bare, live)
             if held := [
                 p.other for p in pairs if p.sure and not standing.may_retire(claim, p.other)
@@ -94,7 +95,7 @@ class _Vault:
         for claim in claims:
             self.note(claim)
             for entry in claim.origin:
-                self._by_origin.setdefault(origin.passages_of(entry), []).append(claim)
+                self._by_origin.setdefault(fingerprints.passages_of(entry), []).append(claim)
 
     def note(self, claim: Claim) -> None:
         if claim.path not in self.current and not claim.intent:
@@ -156,7 +157,7 @@ def _traced(claim: Claim, places: Sequence[Place]) -> Claim:
     for place in places:
         if not _names(claim, place):
             claim = claim._replace(evidence="; ".join(filter(None, (claim.evidence, str(place)))))
-        if (entry := origin.entry(claim.statement, place.passages)) not in claim.origin:
+        if (entry := fingerprints.entry(claim.statement, place.passages)) not in claim.origin:
             claim = claim._replace(origin=(*claim.origin, entry))
     return claim
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from recall.adopt import context
-from recall.adopt.outline import PARAGRAPH, QUOTE, Block, walk
+from recall.english import labels
+from recall.instructions.outline import PARAGRAPH, QUOTE, Block, walk
 
 _THESE = (
     r"(?:the following|these|this (?:section|file|part)|everything (?:below|here)"
@@ -28,7 +28,7 @@ def scope(block: Block) -> str:
     if block.kind not in (PARAGRAPH, QUOTE):
         return ""
     text = " ".join(inner.text for inner in walk([block]) if inner.kind == PARAGRAPH)
-    narrows = _SCOPE.match(context.lowered(text)) and not context.leads_in(text)
+    narrows = _SCOPE.match(labels.lowered(text)) and not labels.leads_in(text)
     return text.rstrip(".") if narrows else ""
 
 
@@ -40,4 +40,4 @@ def summary(block: Block) -> str:
 
 def is_exception(text: str) -> bool:
     """Whether `text` takes back some of what was said just before it."""
-    return bool(_EXCEPTION.match(context.lowered(text)))
+    return bool(_EXCEPTION.match(labels.lowered(text)))

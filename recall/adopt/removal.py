@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from itertools import pairwise
 
-from recall import markers
-from recall.adopt import context, outline
-from recall.adopt.outline import BULLETS, HEADING, PARAGRAPH, STEPS, Block
 from recall.adopt.rules import Rule
+from recall.english import labels as context
+from recall.instructions import markers, outline
+from recall.instructions.outline import BULLETS, HEADING, PARAGRAPH, STEPS, Block
 
 
 def movable(rules: Sequence[Rule], adopted: Collection[Rule]) -> list[Rule]:

@@ -6,9 +6,11 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
-from recall import markers
-from recall.adopt import context, directives, origin, outline, polarity, provisos
-from recall.adopt.outline import BULLETS, CODE, HEADING, PARAGRAPH, QUOTE, STEPS, Block
+from recall.adopt import provisos
+from recall.english import directives, polarity
+from recall.english import labels as context
+from recall.instructions import fingerprints, markers, outline
+from recall.instructions.outline import BULLETS, CODE, HEADING, PARAGRAPH, QUOTE, STEPS, Block
 from recall.record import Record
 
 MAX_STATEMENT = 1500
@@ -139,7 +141,7 @@ class _Finder:
                     break
                 if not provisos.is_exception(leaf.text):
                     break
-                passages = origin.of_lines(self._lines[rule.start : leaf.end])
+                passages = fingerprints.of_lines(self._lines[rule.start : leaf.end])
                 text = f"{_closed(rule.text, '.')} {leaf.text}"
                 rule = rule._replace(text=text, passages=passages, end=leaf.end, pinned=True)
             if len(rule.text) <= MAX_STATEMENT:
@@ -277,7 +279,10 @@ class _Finder:
             or any(map(_has_spaced_code, self._lines[start:end]))
         ):
             return []
-        passages, turn = origin.of_lines(self._lines[start:end]), polarity.of(text, setting.labels)
+        passages, turn = (
+            fingerprints.of_lines(self._lines[start:end]),
+            polarity.of(text, setting.labels),
+        )
         if not passages or turn is None:
             return []
         text = text.rstrip(";,")

@@ -5,11 +5,12 @@ from __future__ import annotations
 import posixpath
 import re
 
-from recall import files, limits, markers, slips
-from recall.adopt import outline, rules
+from recall import files, limits, slips
+from recall.adopt import rules
 from recall.adopt.rules import Rule
 from recall.errors import BadFile, Refused
 from recall.finding import Finding
+from recall.instructions import markers, outline
 from recall.record import Record
 from recall.vault import draft, frontmatter
 

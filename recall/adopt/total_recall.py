@@ -7,11 +7,13 @@ import re
 from datetime import UTC, datetime
 
 from recall import files, limits, paths
-from recall.adopt import directives, outline, rules
+from recall.adopt import rules
+from recall.english import directives, wording
 from recall.errors import BadFile, Refused, StorageError
 from recall.finding import Finding
+from recall.instructions import outline
 from recall.record import Record
-from recall.vault import claimfile, draft, frontmatter, wording
+from recall.vault import claimfile, draft, frontmatter
 from recall.vault.claim import (
     ACTIVE,
     ID_PREFIXES,

@@ -6,9 +6,9 @@ import os
 import re
 from collections.abc import Sequence
 
-from recall.adopt import directives
 from recall.captures import inbox
 from recall.captures.inbox import Capture
+from recall.english import directives
 from recall.vault import conflicts, layers, reconcile, standing
 from recall.vault import draft as drafts
 from recall.vault.claim import ACTIVE, PROPOSED, SUPERSEDED, Claim

@@ -6,11 +6,13 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from itertools import takewhile
 
-from recall import markers
-from recall.adopt import context, directives, outline, polarity, provisos
-from recall.adopt.outline import HEADING, ITEM, PARAGRAPH, Block
+from recall.adopt import provisos
 from recall.captures import inbox
 from recall.captures.inbox import Capture
+from recall.english import directives, polarity
+from recall.english import labels as context
+from recall.instructions import markers, outline
+from recall.instructions.outline import HEADING, ITEM, PARAGRAPH, Block
 from recall.record import Record
 from recall.vault.draft import NO_MODALITY, Draft
 

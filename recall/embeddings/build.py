@@ -15,7 +15,7 @@ from recall.embeddings.embedder import Embedder
 from recall.embeddings.identity import PROBE, Identity
 from recall.embeddings.model import Unavailable
 from recall.embeddings.passages import Version
-from recall.embeddings.store import Store
+from recall.embeddings.vector_db import Store
 from recall.errors import Locked, RecallError, StorageError
 from recall.index import db
 from recall.index.refresh import Index

@@ -10,7 +10,7 @@ import apsw
 from recall.embeddings import embedder, passages, update
 from recall.embeddings.model import Unavailable
 from recall.embeddings.passages import Version
-from recall.embeddings.store import MOST_NEAREST, Store
+from recall.embeddings.vector_db import MOST_NEAREST, Store
 from recall.index import db, overlay
 from recall.index.candidates import Finder
 from recall.index.rank import Ranked

@@ -8,10 +8,10 @@ from functools import partial
 from typing import TypeVar
 
 from recall import locations
-from recall import repo as repos
 from recall.embeddings import hosted, ollama, onnx
 from recall.embeddings.model import Model, Request, Unavailable
 from recall.errors import did_you_mean
+from recall.git import repo as repos
 from recall.plugins import seams
 
 Provider = Callable[[Request], Model]

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from recall.embeddings import passages
 from recall.embeddings.embedder import Embedder
 from recall.embeddings.passages import Version
-from recall.embeddings.store import Store
+from recall.embeddings.vector_db import Store
 
 _BATCH_TEXTS = 128
 

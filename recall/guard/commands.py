@@ -159,7 +159,7 @@ def _path(folder: str, word: str) -> str:
     if start in ("~", "$PWD"):
         folder, word = folder if start == "$PWD" else os.path.expanduser("~"), rest
     elif start == shell.REPO_TOP:
-        from recall import repo as repos
+        from recall.git import repo as repos
 
         repo = repos.find(folder) if os.path.isdir(folder) else None
         folder, word = repo.top if repo else folder, rest

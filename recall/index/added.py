@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 
+from recall.git.repo import Repo
 from recall.index import watch
 from recall.plugins import places, seams
-from recall.repo import Repo
 
 Added = tuple[list[str], list[str], list[str]]
 """Globs inside the repo, absolute folders, and warnings."""
@@ -19,7 +19,7 @@ def ask(repo: Repo, now_ns: int) -> tuple[Added, dict[str, int]]:
     marks = {path: watch.mark(path, now_ns) for path in places.import_folders(repo) + folders}
     if not places.any_exist(repo):
         return ([], [], []), marks
-    from recall import trust
+    from recall.plugins import trust
 
     watched = [trust.path_for(repo), *trust.covered(repo)] if os.path.isdir(folders[0]) else []
     plugins = seams.active(repo)

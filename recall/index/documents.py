@@ -104,7 +104,7 @@ def _text(job: Job) -> str | None:
     text = data.decode()
     if "<!-- recall:" not in text:
         return text
-    from recall.markers import without_block
+    from recall.instructions.markers import without_block
 
     own = without_block(text)
     return own if own.strip("\ufeff \t\r\n") else None

@@ -4,23 +4,24 @@ from __future__ import annotations
 
 import os
 
-from recall import git, paths
+from recall import paths
+from recall.git import run
+from recall.git.repo import Repo
 from recall.index.sources import MARKDOWN
-from recall.repo import Repo
 
 
 def ignored(top: str, names: list[str]) -> set[str]:
     """Those of `names` that an ignore rule matches, tracked or not."""
     # The `./` keeps a name that starts with a colon from being read as a pathspec's magic.
     asked = b"".join(b"./" + os.fsencode(name) + b"\0" for name in names)
-    found = git.run(top, "check-ignore", "--no-index", "--stdin", "-z", stdin=asked, allow=(0, 1))
-    return {name.removeprefix("./") for name in git.names(found)}
+    found = run.git(top, "check-ignore", "--no-index", "--stdin", "-z", stdin=asked, allow=(0, 1))
+    return {name.removeprefix("./") for name in run.names(found)}
 
 
 def tracked_anyway(top: str) -> list[str]:
     """Markdown files that match an ignore rule, which does not bind them as they are tracked."""
     patterns = [f":(icase)*{extension}" for extension in MARKDOWN]
-    return git.names(git.run(top, "ls-files", "-z", "-ci", "--exclude-standard", "--", *patterns))
+    return run.names(run.git(top, "ls-files", "-z", "-ci", "--exclude-standard", "--", *patterns))
 
 
 def rule_files(repo: Repo) -> list[str]:
@@ -33,7 +34,7 @@ def rule_files(repo: Repo) -> list[str]:
         os.path.join(xdg, "git", "config"),
         os.path.join(xdg, "git", "ignore"),
     ]
-    fields = git.names(git.run(repo.top, "config", "--list", "--show-origin", "-z"))
+    fields = run.names(run.git(repo.top, "config", "--list", "--show-origin", "-z"))
     for place, setting in zip(fields[::2], fields[1::2], strict=False):
         if place.startswith("file:"):
             found.append(place.removeprefix("file:"))

@@ -11,10 +11,10 @@ import time
 
 from recall import paths
 from recall.errors import StorageError
+from recall.git.repo import Repo
 from recall.index import sources, watch
 from recall.index.state import Origin
 from recall.record import Record
-from recall.repo import Repo
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

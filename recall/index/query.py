@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from recall.english.stop_words import STOPWORDS
 from recall.index import tokens
 from recall.index.tokens import Tokenizer
 from recall.record import Record
@@ -13,12 +14,6 @@ if TYPE_CHECKING:
     Count = Callable[[str], int]
     """How many passages match an FTS5 expression."""
 
-STOPWORDS = frozenset(
-    """a about an and any are as at be been but by can could did do does for from had has have he
-    her him his how i if in into is it its me my of on or our s she should so t than that the their
-    them then there these they this those to us was we were what when where which who whom why will
-    with would you your""".split()
-)
 
 _MOST_WORDS, _MOST_REPAIRS = 64, 4
 _SHORTEST_PART = 3

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from math import log
 
-from recall.index.query import STOPWORDS, Query
+from recall.english.stop_words import STOPWORDS
+from recall.index.query import Query
 from recall.record import Record
 from recall.vault.claim import ACTIVE, PROPOSED
 

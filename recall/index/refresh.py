@@ -8,9 +8,9 @@ import apsw
 
 from recall import locations, paths
 from recall.errors import Locked, StorageError
+from recall.git.repo import Repo
 from recall.index import db, state
 from recall.index.state import State, Summary
-from recall.repo import Repo
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

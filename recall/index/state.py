@@ -6,10 +6,10 @@ import os
 import sys
 
 from recall import locations
+from recall.git.repo import Repo
 from recall.index import db
 from recall.index.watch import Watch
 from recall.record import Record
-from recall.repo import Repo
 from recall.vault import layers
 
 TYPE_CHECKING = False

@@ -8,7 +8,7 @@ import time
 import apsw
 
 from recall import paths, stamps
-from recall.index import db, state, store, watch, workers
+from recall.index import db, file_rows, state, watch, workers
 from recall.index.documents import UNREADABLE, Document, Job
 from recall.index.state import CLAIM, KINDS, Origin, State, Summary
 from recall.index.tokens import Tokenizer
@@ -46,7 +46,7 @@ def run(
             old = State()
         try:
             done = _Update(index, origin, old, progress).run(swept if old == known else old.sweep())
-        except store.Outdated:
+        except file_rows.Outdated:
             db.reset(index)
             done = _Update(index, origin, State(), progress).run(State().sweep())
         index.execute("COMMIT")
@@ -128,9 +128,9 @@ class _Update:
         return found.kinds
 
     def _plan_claims(self) -> None:
-        from recall.index import claims
+        from recall.index import claim_jobs
 
-        found = claims.survey(self._origin)
+        found = claim_jobs.survey(self._origin)
         stored = db.rows(self._index, "SELECT display FROM files WHERE kind = ?", CLAIM)
         present = {job.display for job in found.jobs}
         self._gone += {display for (display,) in stored} - present
@@ -150,15 +150,15 @@ class _Update:
         if (
             bulk
         ):  # One merge at the end is quicker than many on the way, and leaves a quicker index.
-            store.configure(index, "hashsize", _BULK_HASH_BYTES)
-            store.configure(index, "automerge", 0)
+            file_rows.configure(index, "hashsize", _BULK_HASH_BYTES)
+            file_rows.configure(index, "automerge", 0)
         outcomes = workers.read_all(jobs, Tokenizer(index))
         try:
             for done, (job, outcome) in enumerate(zip(jobs, outcomes, strict=True), 1):
                 existed = bool(job.digest) and outcome is not True and self._drop(job.display)
                 self._skipped.pop(job.display, None)
                 if isinstance(outcome, Document):
-                    store.add(index, job, outcome)
+                    file_rows.add(index, job, outcome)
                     added, changed = added + (not existed), changed + existed
                 else:
                     removed += existed
@@ -170,8 +170,8 @@ class _Update:
             outcomes.close()
         if bulk:
             index.execute("INSERT INTO fts(fts) VALUES ('optimize')")
-            store.configure(index, "hashsize", _HASH_BYTES)
-            store.configure(index, "automerge", _AUTOMERGE)
+            file_rows.configure(index, "hashsize", _HASH_BYTES)
+            file_rows.configure(index, "automerge", _AUTOMERGE)
         return added, changed, removed
 
     def _skip(self, job: Job, reason: str) -> None:
@@ -190,7 +190,7 @@ class _Update:
 
     def _drop(self, display: str) -> bool:
         self._skipped.pop(display, None)
-        return store.remove(self._index, _storable(display))
+        return file_rows.remove(self._index, _storable(display))
 
 
 def _storable(display: str) -> str:

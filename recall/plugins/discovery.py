@@ -6,11 +6,11 @@ import os
 
 from recall import locations, paths
 from recall.errors import BadFile, RecallError, Refused
+from recall.git.repo import Repo
 from recall.plugins import manifest as manifests
 from recall.plugins import places, verbs
 from recall.plugins.manifest import Manifest
 from recall.record import Record
-from recall.repo import Repo
 
 PROJECT, GLOBAL, PACKAGE, SHIPPED, FOLDER = "project", "global", "package", "shipped", "folder"
 

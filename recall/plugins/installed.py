@@ -8,10 +8,10 @@ import re
 
 from recall import backups, files, locations
 from recall.errors import BadFile, Refused
+from recall.git.repo import Repo
 from recall.plugins import protected, verbs
 from recall.plugins.manifest import NAME
 from recall.record import Record
-from recall.repo import Repo
 
 VERSION = 1
 FOLDER = f"{locations.PROJECT_VAULT}/installed"

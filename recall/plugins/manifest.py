@@ -6,10 +6,11 @@ import os
 import re
 from collections.abc import Iterable
 
-from recall import files, limits, table
+from recall import files, limits
 from recall.errors import Refused
+from recall.plugins import strict_toml
+from recall.plugins.strict_toml import Table
 from recall.record import Record
-from recall.table import Table
 
 FILE_NAME = "plugin.toml"
 VERSION = 1
@@ -142,7 +143,7 @@ def read(path: str) -> Manifest:
 
 
 def parse(data: bytes, path: str) -> Manifest:
-    top = table.parse(data, path)
+    top = strict_toml.parse(data, path)
     top.require_version("manifest_version", VERSION)
     python = top.table("python")
     manifest = Manifest(

@@ -6,7 +6,7 @@ import os
 import sys
 
 from recall import locations, paths
-from recall.repo import Repo
+from recall.git.repo import Repo
 
 GROUP = "recall.plugins"
 

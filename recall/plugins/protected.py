@@ -7,8 +7,8 @@ import re
 import unicodedata
 
 from recall import paths
-from recall import repo as repos
-from recall.repo import Repo
+from recall.git import repo as repos
+from recall.git.repo import Repo
 
 SKILL_FOLDERS = (".agents/skills", ".claude/skills")
 

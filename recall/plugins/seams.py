@@ -6,8 +6,8 @@ import os
 import sys
 
 from recall.errors import RecallError, Refused
+from recall.git.repo import Repo
 from recall.plugins import places
-from recall.repo import Repo
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,8 +26,7 @@ def active(repo: Repo | None) -> list[Plugin]:
     """The plugins that may run here, strongest first. A repo's are read only once trusted."""
     if not places.any_exist(repo):
         return []
-    from recall import trust
-    from recall.plugins import discovery
+    from recall.plugins import discovery, trust
 
     own = discovery.of_project(repo) if repo and trust.holds(repo) else []
     found: dict[str, Plugin] = {}

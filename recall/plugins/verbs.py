@@ -7,10 +7,11 @@ import os
 import re
 from collections.abc import Callable, Iterable
 
-from recall import credentials, files, limits, paths, table
+from recall import credentials, files, limits, paths
 from recall.errors import BadFile, RecallError, Refused
 from recall.finding import Finding
 from recall.plugins import manifest as manifests
+from recall.plugins import strict_toml
 from recall.plugins.manifest import Manifest
 from recall.record import Record
 
@@ -118,7 +119,7 @@ def check(name: str, description: str) -> None:
 
 def parse(data: bytes, path: str) -> Verb:
     folder, name = os.path.split(path.removesuffix(".toml"))
-    top = table.parse(data, path)
+    top = strict_toml.parse(data, path)
     top.require_version("command_version", VERSION)
     description = top.line("description")
     script = top.text("script", r"[^/\\:.\x00-\x1f][^/\\:\x00-\x1f]*", "a file beside this one")

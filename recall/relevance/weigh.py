@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
+from recall.english import word_lists
 from recall.index import tokens
-from recall.relevance import english
 from recall.relevance.match import ENOUGH, new_tokenizer, posting, stems
 from recall.vault.claim import Claim
 
@@ -40,7 +40,7 @@ def postings(claims: Sequence[Claim], synonyms: Sequence[Sequence[str]] = ()) ->
     """Claims are numbered by their place in `claims`."""
     # The more claims there are, the likelier it is that one shares a word with a prompt by chance.
     short = max(_SHORT_TEXT_WORDS, _WORDS_OF_ALL / max(1, len(claims)))
-    scale = _Scale([*(group.split(", ") for group in english.ALIKE), *synonyms], short)
+    scale = _Scale([*(group.split(", ") for group in word_lists.ALIKE), *synonyms], short)
     weighed = [scale.terms(claim) for claim in claims]
     holders = Counter(term for own, _ in weighed for term in own)
     # A word that many claims share singles out none of them, and needs a second one beside it.
@@ -60,9 +60,9 @@ class _Scale:
     def __init__(self, alike: Sequence[Sequence[str]], short: float) -> None:
         self._short = short
         self._tokenizer = new_tokenizer()
-        self._empty = set(self._stems(" ".join(english.EMPTY)))
-        self._everyday = set(self._stems(" ".join(english.EVERYDAY)))
-        self._ordinary = set(self._stems(" ".join(english.ORDINARY)))
+        self._empty = set(self._stems(" ".join(word_lists.EMPTY)))
+        self._everyday = set(self._stems(" ".join(word_lists.EVERYDAY)))
+        self._ordinary = set(self._stems(" ".join(word_lists.ORDINARY)))
         self._alike: dict[str, list[str]] = {}
         for group in alike:
             phrases = [self._tokenizer.stems(phrase) for phrase in group]

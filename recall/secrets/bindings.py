@@ -8,11 +8,12 @@ from __future__ import annotations
 
 import os
 
-from recall import files, git, paths
-from recall import repo as repos
+from recall import files, paths
 from recall.errors import Refused
-from recall.repo import Repo
-from recall.secrets.store import Store
+from recall.git import repo as repos
+from recall.git import run
+from recall.git.repo import Repo
+from recall.secrets.secret_store import Store
 
 _CONFIG_KEY = "recall.secrets"
 
@@ -33,7 +34,7 @@ def enrol(repo: Repo, store: Store) -> str:
             f"{repo.top} is not a worktree that its repository knows; run `git worktree repair`"
         )
     project = os.urandom(16).hex()
-    git.run(repo.top, "config", "--local", _CONFIG_KEY, project)
+    run.git(repo.top, "config", "--local", _CONFIG_KEY, project)
     store.projects[project] = home
     return project
 

@@ -79,9 +79,9 @@ def load() -> Surface:
         from recall import extras
 
         extras.require("secrets", "cryptography")
-        from recall.secrets import store
+        from recall.secrets import secret_store
 
-        opened = store.read()
+        opened = secret_store.read()
     except RecallError as error:
         message = f"the check for stored secrets was skipped, as the store is locked: {error}"
         return Surface({}, [Finding(path, 1, SKIPPED, message)])

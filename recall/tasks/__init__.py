@@ -1,1 +1,1 @@
-"""Deferred work: what a task is, and what it may do. The queue is in `recall_workflows.tasks`."""
+"""Deferred work: what a task is, what it may do, and the queue that holds it."""

@@ -15,8 +15,8 @@ import apsw
 from recall import build_id, files, limits, locations
 from recall.errors import BadFile, StorageError
 from recall.finding import Finding
+from recall.git.repo import Repo
 from recall.record import Record
-from recall.repo import Repo
 from recall.stamps import Stamp, settled, stamp
 from recall.vault import layers as vault_layers
 from recall.vault.claim import ACTIVE, SUPERSEDED, Claim

@@ -13,7 +13,7 @@ from collections.abc import Iterator, Sequence
 from recall import files, limits
 from recall.errors import RecallError
 from recall.record import Record
-from recall.vault import claimfile, conflicts, frontmatter, store
+from recall.vault import claim_store, claimfile, conflicts, frontmatter
 from recall.vault.catalog import Catalog
 from recall.vault.claim import SUPERSEDED, Claim
 from recall.vault.layers import Layer
@@ -75,14 +75,14 @@ def mend(layer: Layer, catalog: Catalog, collision: Collision) -> Claim:
         return older.claim
     taken = catalog._replace(claims=[*catalog.claims, older.claim])
     beside = layer._replace(folder=os.path.dirname(path))
-    numbered = store.placed(newer.claim, beside, taken)
+    numbered = claim_store.placed(newer.claim, beside, taken)
     text, codec = files.decode(newer.data, path)
     data = frontmatter.edit(text, path, {"id": numbered.id}).encode(codec)
-    references = store.prepare(
+    references = claim_store.prepare(
         layer, following(catalog.claims, older.claim, newer.claim, numbered.id)
     )
     files.replace(numbered.path, None, data)
-    store.write(references)
+    claim_store.write(references)
     if path == older.claim.path:
         files.replace(path, older.stored, older.data)
     elif os.path.basename(path) == f"{older.claim.id}.md":

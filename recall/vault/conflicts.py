@@ -8,9 +8,9 @@ from __future__ import annotations
 import re
 from collections.abc import Hashable, Iterator, Sequence
 
+from recall.english.wording import first_clause, plain
 from recall.record import Record
 from recall.vault.claim import Claim
-from recall.vault.wording import first_clause, plain
 
 _MAX_WORDS = 80
 

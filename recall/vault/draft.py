@@ -6,9 +6,10 @@ import re
 from collections.abc import Collection, Sequence
 
 from recall import credentials, limits, patterns
+from recall.english import wording
 from recall.errors import Refused, UsageError, did_you_mean
 from recall.record import Record
-from recall.vault import claimfile, wording
+from recall.vault import claimfile, naming
 from recall.vault.claim import ID_PREFIXES, MODALITIES, PRIORITIES, Claim
 
 NO_MODALITY = "none"
@@ -94,15 +95,15 @@ def to_claim(draft: Draft, source: str, now: str, vocabulary: Sequence[Claim]) -
     """A claim that has no place yet, with whatever the draft leaves open filled in."""
     modality = _modality(draft)
     kind = draft.type or ("preference" if modality else "fact")
-    naming = wording.name(draft.title or draft.statement, vocabulary)
+    named = naming.suggest(draft.title or draft.statement, vocabulary)
     chosen = {
-        "id": f"{ID_PREFIXES[kind]}-{naming.slug}",
+        "id": f"{ID_PREFIXES[kind]}-{named.slug}",
         "title": draft.title or claimfile.short_title(draft.statement),
         "type": kind,
         "modality": modality,
         "priority": draft.priority or "normal",
-        "subject": draft.subject or naming.subject,
-        "relation": draft.relation or naming.relation,
+        "subject": draft.subject or named.subject,
+        "relation": draft.relation or named.relation,
         "derived": not (draft.subject and draft.relation),
     }
     return Claim(**{**draft._asdict(), **chosen}, source=source, created=now, modified=now)

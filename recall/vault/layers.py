@@ -7,8 +7,8 @@ import os
 from recall import limits, locations, paths
 from recall.errors import StorageError
 from recall.finding import Finding
+from recall.git.repo import Repo
 from recall.record import Record
-from recall.repo import Repo
 from recall.vault import projects
 from recall.vault.claim import GLOBAL, PRIVATE, PROJECT
 

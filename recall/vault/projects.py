@@ -9,8 +9,8 @@ from __future__ import annotations
 import os
 
 from recall import files, locations
-from recall import repo as repos
-from recall.repo import Repo
+from recall.git import repo as repos
+from recall.git.repo import Repo
 
 MAPPING_FILE = "remotes.txt"
 LOCAL_ID = "recall.id"

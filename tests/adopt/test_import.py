@@ -6,10 +6,12 @@ import subprocess
 
 import pytest
 
-from recall import files, markers
-from recall import repo as repos
+from recall import files
+from recall.git import repo as repos
+from recall.instructions import markers
 from recall_adapters import agents, loading
-from recall_workflows import adopt, context
+from recall_workflows.adopt import adopt
+from recall_workflows.hook import context
 from support import RECALL, snapshot
 
 TEXT = """# Shop

@@ -4,7 +4,7 @@ import re
 import tomllib
 from pathlib import Path
 
-from recall import markers
+from recall.instructions import markers
 
 LABELS = tomllib.loads((Path(__file__).parent / "rule_lines.toml").read_text())
 

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from recall.adopt import origin, outline, removal, rules
+from recall.adopt import removal, rules
+from recall.instructions import fingerprints, outline
 
 
 def found(text):
@@ -174,6 +175,6 @@ def test_a_move_only_takes_out_lines_whose_words_a_rule_holds(lines):
 
 def test_a_source_is_recognised_when_it_is_wrapped_or_marked_otherwise():
     (rule,) = rules.find("- Use **pnpm**, never npm.\n")
-    assert {*rule.passages} <= origin.digests("## Tools\n\n* use pnpm,\n  never npm\n")
-    assert not {*rule.passages} & origin.digests("```\n- Use **pnpm**, never npm.\n```\n")
+    assert {*rule.passages} <= fingerprints.digests("## Tools\n\n* use pnpm,\n  never npm\n")
+    assert not {*rule.passages} & fingerprints.digests("```\n- Use **pnpm**, never npm.\n```\n")
     assert rule.passages == ("92b43cc12c",)  # Stored in claims, so it must never change.

@@ -8,7 +8,8 @@ import tomllib
 
 import pytest
 
-from recall_adapters import agents, launcher, registration
+from recall_adapters import agents
+from recall_adapters.settings import launcher, registration
 from support import RECALL, snapshot
 
 THEIR_HOOK = {"hooks": [{"type": "command", "command": "echo théirs"}]}

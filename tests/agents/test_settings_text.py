@@ -6,7 +6,8 @@ import tomllib
 from hypothesis import given
 from hypothesis import strategies as st
 
-from recall_adapters import agents, jsontext, registration, tomltext
+from recall_adapters import agents
+from recall_adapters.settings import json_edit, registration, toml_edit
 
 words = st.text('ab "\\/*,{}[]ó\n', max_size=5)
 values = st.recursive(
@@ -29,7 +30,7 @@ def test_our_entries_come_and_go_with_no_other_change(settings, indent, newline,
     text = f"{notes[0]}{{{notes[1]}{body}{notes[2]}}}".replace("\n", newline)
     gemini = agents.get("gemini")
     added = registration.added(gemini, PARTS, text, "")
-    parsed = jsontext.parse(added, "", comments=True)
+    parsed = json_edit.parse(added, "", comments=True)
     assert len(registration.our_hooks(parsed.pop("hooks"))) == 3
     assert list(parsed.pop("mcpServers")) == ["recall"]
     assert parsed == settings
@@ -41,8 +42,8 @@ def test_our_entries_come_and_go_with_no_other_change(settings, indent, newline,
 def test_any_element_can_be_removed_and_every_comment_stays(notes, data):
     text = '{"k": [' + ",".join(f"{a}{n}{b}" for n, (a, b) in enumerate(notes)) + "]}"
     gone = data.draw(st.integers(0, len(notes) - 1))
-    left = jsontext.remove(text, ["k", gone])
-    assert jsontext.parse(left, "", comments=True)["k"] == [
+    left = json_edit.remove(text, ["k", gone])
+    assert json_edit.parse(left, "", comments=True)["k"] == [
         n for n in range(len(notes)) if n != gone
     ]
     assert left.count("/") == text.count("/")
@@ -60,7 +61,7 @@ def test_any_element_can_be_removed_and_every_comment_stays(notes, data):
 def test_a_toml_table_comes_and_goes_with_no_other_change(lines, newline, ended, mixed):
     text, keys = ("\n".join(lines) + "\n" * ended).replace("\n", newline), ("mcp_servers", "recall")
     text = text.replace("\r\n", "\n", mixed)
-    added = tomltext.put(text, keys, {"command": 'C:\\a "b"', "args": ["mcp"]})
-    moved = tomltext.put(added, keys, {"command": "/ó"})
+    added = toml_edit.put(text, keys, {"command": 'C:\\a "b"', "args": ["mcp"]})
+    moved = toml_edit.put(added, keys, {"command": "/ó"})
     assert tomllib.loads(moved)["mcp_servers"]["recall"] == {"command": "/ó", "args": ["mcp"]}
-    assert tomltext.remove(moved, keys) == text
+    assert toml_edit.remove(moved, keys) == text

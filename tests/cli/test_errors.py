@@ -33,7 +33,7 @@ COMPLETED_ELSEWHERE = {
     ("plugins/discovery.py", "is broken: "): "the manifest's own error follows",
     ("recall/slips.py", "not valid "): "each cause comes with its fix",
     ("golden.py", "not valid JSON; "): "each cause comes with its fix",
-    ("headless.py", ""): "a warning: `normalize` goes on by rule",
+    ("one_prompt.py", ""): "a warning: `normalize` goes on by rule",
     ("normalize_model.py", "it "): "a warning: `normalize` goes on by rule",
     ("normalize_model.py", "an item "): "a warning: `normalize` goes on by rule",
     ("own_commands.py", "`recall_verbs`"): "`seams.ask` adds the next step",

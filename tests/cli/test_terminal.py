@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from cli.terminal import on_terminal
 from recall_cli import output, progress
-from recall_workflows.upkeep import normalize
+from recall_workflows.cycle import normalize
 from support import RECALL, ROOT, need
 
 WORDS = "Jobs go through Postgres since we dropped Redis so that a job commits with its rows"

@@ -6,9 +6,10 @@ import shutil
 import pytest
 import yaml
 
-from recall import repo as repos
+from recall.git import repo as repos
 from recall_adapters import agents, loading
-from recall_workflows import build, connect
+from recall_workflows.compile import project_files
+from recall_workflows.install import add_target
 from support import ROOT, program, snapshot
 
 USUAL = ["AGENTS.md", "CLAUDE.md", "GEMINI.md"]
@@ -27,8 +28,8 @@ def choose(box, names):
 
 def compiled(box):
     """Compile in this process, and return the warnings' codes."""
-    findings = build.run(repos.require())[1]
-    assert not build.preview(repos.require()).changes
+    findings = project_files.run(repos.require())[1]
+    assert not project_files.preview(repos.require()).changes
     return [finding.code for finding in findings]
 
 
@@ -266,11 +267,11 @@ def test_adding_an_agent_is_one_record(box):
 def test_connecting_an_agent_adds_it_to_targets_and_keeps_the_rest(box, before, after):
     box.write(".recall/config.toml", before)
     repo, cursor = repos.require(), agents.get("cursor")
-    assert connect.target_edit(repo, cursor).new.decode() == after
+    assert add_target.target_edit(repo, cursor).new.decode() == after
     box.write(".recall/config.toml", after)
-    assert connect.target_edit(repo, cursor) is None
+    assert add_target.target_edit(repo, cursor) is None
 
 
 def test_an_agent_whose_file_is_a_target_needs_no_entry(box):
     for name in ("claude", "codex", "gemini", "opencode"):
-        assert connect.target_edit(repos.require(), agents.get(name)) is None
+        assert add_target.target_edit(repos.require(), agents.get(name)) is None

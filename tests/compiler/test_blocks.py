@@ -5,7 +5,7 @@ import stat
 
 import pytest
 
-from recall.markers import BEGIN, END
+from recall.instructions.markers import BEGIN, END
 from support import program, snapshot
 
 RULE = "- Use pnpm\n"

@@ -7,11 +7,11 @@ import sys
 
 import pytest
 
-from recall import repo as repos
 from recall.errors import Locked
+from recall.git import repo as repos
 from recall.vault.catalog import Catalog
 from recall.vault.claim import Claim
-from recall_workflows import build
+from recall_workflows.compile import project_files
 from support import RECALL, ROOT, snapshot
 
 NAMES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md")
@@ -137,10 +137,10 @@ def test_promise_1_an_edit_between_plan_and_write_is_kept(box):
     box.claim("pref-pnpm", "Use pnpm", modality="must")
     box.write("AGENTS.md", "Mine\n")
     repo = repos.require()
-    plan = build.prepare(repo)
+    plan = project_files.prepare(repo)
     box.write("AGENTS.md", "Mine, and more\n")
     with pytest.raises(Locked, match="changed while"):
-        build.apply(repo, plan)
+        project_files.apply(repo, plan)
     assert box.read("AGENTS.md") == "Mine, and more\n"
 
 
@@ -148,17 +148,17 @@ def test_a_plan_says_where_a_prospective_claim_lands(box):
     box.write("CLAUDE.md", "# Title\n\nMine\n")
     claims = [Claim("a", "Use pnpm", modality="must"), Claim("b", "x" * 4000, modality="should")]
     repo = repos.require()
-    plan = build.prepare(repo, Catalog(claims, []))
+    plan = project_files.prepare(repo, Catalog(claims, []))
     assert plan.places("a") == [("AGENTS.md", 7), ("CLAUDE.md", 9), ("GEMINI.md", 7)]
     assert (plan.places("b"), plan.counted("b"), plan.counted("a")) == ([], True, False)
-    build.apply(repo, plan)
+    project_files.apply(repo, plan)
     assert box.read("CLAUDE.md").split("\n")[8] == "- Use pnpm"
 
 
 LONG_RUNNING = """
 import sys
-from recall import repo
-from recall_workflows import build
+from recall.git import repo
+from recall_workflows.compile import project_files as build
 plan = build.prepare(repo.require())
 with open(sys.argv[1], "a") as source:
     source.write("# upgraded")
@@ -175,8 +175,8 @@ for step in (lambda: build.apply(repo.require(), plan), lambda: build.run(repo.r
     [
         "recall_compiler/core/render.py",
         "recall_compiler/targets.py",
-        "recall_workflows/build.py",
-        "recall/markers.py",
+        "recall_workflows/compile/project_files.py",
+        "recall/instructions/markers.py",
         "recall/vault/claimfile.py",
     ],
 )

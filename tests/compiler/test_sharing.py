@@ -2,7 +2,7 @@
 
 import pytest
 
-from recall.adopt import origin
+from recall.instructions import fingerprints
 from support import snapshot
 
 GEMINI_SETTINGS = '{"context": {"fileName": ["AGENTS.md"]}}'
@@ -71,7 +71,7 @@ def test_promise_6_an_ignored_link_stays_and_changes_no_other(box):
 
 
 def adopted(box, statement, **fields):
-    entry = origin.entry(statement, origin.of_lines([f"- {statement}"]))
+    entry = fingerprints.entry(statement, fingerprints.of_lines([f"- {statement}"]))
     box.claim("pref-adopted", statement, modality="must", origin=f'["{entry}"]', **fields)
 
 

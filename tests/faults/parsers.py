@@ -19,15 +19,19 @@ from types import SimpleNamespace
 import dotenv
 import yaml
 
-from recall import globs, markers, repo, search
+from recall import globs, search
 from recall.adopt import removal, sources, total_recall
 from recall.captures import inbox, inbox_text
 from recall.errors import BadEvalInput, BadFile, BadQuery, Refused, UsageError
+from recall.git import repo
 from recall.guard import commands, shell
 from recall.index import sections
+from recall.instructions import markers
 from recall.secrets import envfile
 from recall.vault import claimfile, frontmatter
-from recall_adapters import agents, jsontext, registration, tomltext, transcripts
+from recall_adapters import agents
+from recall_adapters.notes import transcripts
+from recall_adapters.settings import json_edit, registration, toml_edit
 from recall_compiler.core import conflict
 from recall_compiler.core.splice import splice
 from recall_eval import golden
@@ -294,25 +298,25 @@ def json_edits(text):
     """An edit changes what it names and nothing else, and settings survive an install."""
 
     def read(edited):
-        return json.dumps(jsontext.parse(edited, "a.json", comments=True), sort_keys=True)
+        return json.dumps(json_edit.parse(edited, "a.json", comments=True), sort_keys=True)
 
     def plain(text):
-        return jsontext.without_comments(text).removeprefix("\ufeff")
+        return json_edit.without_comments(text).removeprefix("\ufeff")
 
     def written(value):
         return json.dumps(value, sort_keys=True)
 
     try:
-        value = jsontext.parse(text, "a.json", comments=True)
+        value = json_edit.parse(text, "a.json", comments=True)
     except BadFile:
         return
     for key in [*value, "new"][-3:]:
-        assert read(jsontext.put(text, [key], [1])) == written(value | {key: [1]})
+        assert read(json_edit.put(text, [key], [1])) == written(value | {key: [1]})
     if "new" not in value:
-        assert read(jsontext.remove(jsontext.put(text, ["new"], 1), ["new"])) == written(value)
+        assert read(json_edit.remove(json_edit.put(text, ["new"], 1), ["new"])) == written(value)
     names = [name for name, _ in json.loads(plain(text), object_pairs_hook=list)]
     for key in (name for name in value if names.count(name) == 1):
-        assert read(jsontext.remove(text, [key])) == written(
+        assert read(json_edit.remove(text, [key])) == written(
             {name: v for name, v in value.items() if name != key}
         )
     gemini, parts = agents.get("gemini"), ("hooks", "mcp")
@@ -382,13 +386,13 @@ def toml_edits(text):
     """An edit is declined or right, and `install` declines only with a message."""
     text, command = arguments(text, 2)
     keys = ("mcp_servers", "recall")
-    assert tomllib.loads(tomltext.put("", keys, {"command": command}) or "")
+    assert tomllib.loads(toml_edit.put("", keys, {"command": command}) or "")
     try:
-        value = tomltext.parse(text, "a.toml")
+        value = toml_edit.parse(text, "a.toml")
         added = registration.added(agents.get("codex"), ("mcp",), text, "a.toml")
     except (Refused, registration.ByHand):
         return
-    assert tomltext.parse(added, "a.toml")["mcp_servers"]["recall"]["args"]
+    assert toml_edit.parse(added, "a.toml")["mcp_servers"]["recall"]["args"]
     with suppress(registration.ByHand):
         removed = registration.removed(agents.get("codex"), ("mcp",), added, "a.toml")
         assert "mcp_servers" in value or removed == text

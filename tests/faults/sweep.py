@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from unittest import mock
 
 from faults import tracer
-from recall import markers
+from recall.instructions import markers
 from recall.vault.shipped import MANIFEST
 
 _MOMENT = re.compile(rb"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ")
@@ -223,11 +223,11 @@ def _is_json(line):
 def _unsealed(data, passphrase):
     """Each write of the store has a new nonce, so two are compared by what they hold."""
     from recall.errors import Refused
-    from recall.secrets import envelope, store
+    from recall.secrets import envelope, secret_store
 
     try:
         with mock.patch.object(envelope, "_COSTS", [2]):
             sealed = envelope.parse(data, "store.json")
     except Refused:
         return data
-    return envelope.unseal(store._derive(passphrase, sealed.salt, sealed.cost), sealed)
+    return envelope.unseal(secret_store._derive(passphrase, sealed.salt, sealed.cost), sealed)

@@ -19,10 +19,10 @@ from hypothesis.stateful import (
 )
 
 import recall_api
-from recall import repo as repos
 from recall.errors import Refused
-from recall.vault import catalog, store
-from recall_workflows import review
+from recall.git import repo as repos
+from recall.vault import catalog, claim_store
+from recall_workflows.claims import review
 from support import Sandbox
 
 ACTIVE, PROPOSED, SUPERSEDED = "active", "proposed", "superseded"
@@ -252,8 +252,10 @@ def test_the_vault_follows_its_model(tmp_path, monkeypatch, thorough):
 
 
 def test_the_model_catches_a_vault_that_retires_nothing(tmp_path, monkeypatch):
-    sound = store.write
-    monkeypatch.setattr(store, "write", lambda writes: sound([w for w in writes if not w.old]))
+    sound = claim_store.write
+    monkeypatch.setattr(
+        claim_store, "write", lambda writes: sound([w for w in writes if not w.old])
+    )
     size = settings(max_examples=20, phases=[Phase.generate], report_multiple_bugs=False)
     with pytest.raises(AssertionError):
         run_state_machine_as_test(lambda: Vault(tmp_path, monkeypatch, []), settings=size)

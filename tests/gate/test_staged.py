@@ -4,8 +4,8 @@ import os
 
 import pytest
 
-from recall import repo
-from recall.staged import StagedTree
+from recall.git import repo
+from recall.git.staged import StagedTree
 
 
 def tree(folder):

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from recall_compiler.generators.cli.generate import from_file
+from recall.generate.cli.generate import from_file
 
 
 class _Handler(BaseHTTPRequestHandler):

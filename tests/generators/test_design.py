@@ -11,7 +11,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from recall.errors import Refused, UsageError
-from recall_compiler.generators.ui.generate import generate
+from recall.generate.ui.generate import generate
 
 HARBOUR = Path(__file__).with_name("DESIGN.md").read_text(encoding="utf-8")
 AWKWARD = [

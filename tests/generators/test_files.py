@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from recall.errors import Refused
-from recall_compiler.generators import stamped
+from recall.generate import stamped
 from support import ROOT, snapshot
 
 DESIGN = Path(__file__).with_name("DESIGN.md")

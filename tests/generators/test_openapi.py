@@ -11,9 +11,9 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from recall.errors import Refused
-from recall_compiler.generators import documents
-from recall_compiler.generators.cli import python
-from recall_compiler.generators.cli.generate import from_file
+from recall.generate import documents
+from recall.generate.cli import python
+from recall.generate.cli.generate import from_file
 from support import BIN, ROOT, examples, need
 
 AWKWARD = ['"""', "'", '"', "\\", "\n", "\r", "\0", "\x1b", "\u2028", "\u202e", "{x}", "%s", "#"]
@@ -172,7 +172,7 @@ def places(node):
     junk=st.sampled_from([None, True, 0, "", "x", [], [[]], [{}], {}, {"$ref": "#"}, {"x": 1}]),
 )
 def test_junk_anywhere_gives_a_program_or_a_refusal(tmp_path, monkeypatch, pets_spec, place, junk):
-    monkeypatch.setattr("recall_compiler.generators.cli.openapi._violations", lambda *_: ())
+    monkeypatch.setattr("recall.generate.cli.openapi._violations", lambda *_: ())
     document = documents.parse(pets_spec.read_text(encoding="utf-8"), "pets.yaml")
     everywhere = list(places(document))
     parent, key = everywhere[place % len(everywhere)]

@@ -8,7 +8,7 @@ import threading
 
 import pytest
 
-from recall_compiler.generators.cli.generate import from_file
+from recall.generate.cli.generate import from_file
 
 
 def test_as_a_user_runs_it(box, server, pets_spec):

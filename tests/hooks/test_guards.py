@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from recall import patterns
 from recall.guard import judge
-from recall_adapters import protocol
-from recall_workflows import guarding
+from recall_adapters import hook_protocol
+from recall_workflows.hook import guarding
 from support import examples, snapshot
 
 SLOW = "'(a+)+$'"
@@ -107,7 +107,7 @@ def test_a_path_is_seen_however_the_shell_spells_it(box):
 
     def stopped(line):
         fields = {"tool_name": "Bash", "tool_input": {"command": line}}
-        event = protocol.Event("PreToolUse", protocol.TOOL, str(box.repo), fields)
+        event = hook_protocol.Event("PreToolUse", hook_protocol.TOOL, str(box.repo), fields)
         return bool(guarding.refusal(event, pytest.fail))
 
     diff = "<<'EOF'\n--- a/{0}\n+++ b/{0}\n@@ -1 +1 @@\n-x\n+{1}\nEOF".format

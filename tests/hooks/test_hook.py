@@ -87,7 +87,7 @@ def test_a_warm_hook_imports_nothing_slow_and_no_prose_index(box, vault, event):
     loaded = {line.rpartition("|")[2].strip() for line in done.err.splitlines()}
     slow = """click yaml markdown_it typing pathlib dataclasses subprocess platformdirs json re
         tomllib hashlib filelock recall.search recall.index.db""".split()
-    assert "recall_cli.hook" in loaded
+    assert "recall_cli.fast_hook" in loaded
     assert done.out
     assert loaded.intersection(slow) == set()
     assert not list(box.home.rglob("index.db"))

@@ -6,8 +6,8 @@ import re
 import pytest
 
 from recall import limits, search
-from recall import repo as repos
 from recall.errors import BadQuery, Refused
+from recall.git import repo as repos
 from recall.vault import catalog, frontmatter
 from recall_cli import app
 from support import ROOT, snapshot

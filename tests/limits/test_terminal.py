@@ -7,7 +7,7 @@ from importlib.util import find_spec
 import pytest
 
 from recall.tasks.task import Result, Task
-from recall_cli import task_view
+from recall_cli.views import task_view
 from support import need
 
 # Retitle the window, clear the screen by its 7-bit and 8-bit codes, go back, and reverse the line.

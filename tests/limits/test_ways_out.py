@@ -9,9 +9,8 @@ from pathlib import Path
 import pytest
 
 from hooks.test_mcp import server
-from recall import repo as repos
-from recall import trust
-from recall.plugins import places
+from recall.git import repo as repos
+from recall.plugins import places, trust
 from recall_cli.app import VERBS
 from support import need, snapshot
 

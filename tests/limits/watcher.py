@@ -30,12 +30,13 @@ def preload():
 
     for verb in app.VERBS:
         app.recall.get_command(None, verb)
-    workflows = "adopt check context doctor evaluate guarding install lint remember why"
+    workflows = """adopt.adopt check claims.remember claims.why evaluate hook.context hook.guarding
+        install.doctor install.install lint"""
     for name in workflows.split():
         importlib.import_module(f"recall_workflows.{name}")
     for name in (
         "recall_workflows.plugins.own_verbs",
-        "recall_workflows.upkeep.cycle",
+        "recall_workflows.cycle.cycle",
         "filelock",
         "markdown_it",
         "recall.ledger",

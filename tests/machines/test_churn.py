@@ -9,10 +9,11 @@ import pytest
 
 from recall.vault import claimfile
 from recall.vault.draft import Draft
-from recall_workflows import setup, writing
-from recall_workflows.remember import remember
-from recall_workflows.upkeep.cycle import cycle
-from recall_workflows.upkeep.cycle_run import Run
+from recall_workflows.claims import writing
+from recall_workflows.claims.remember import remember
+from recall_workflows.cycle.cycle import cycle
+from recall_workflows.cycle.cycle_run import Run
+from recall_workflows.install import new_vaults
 from support import program, snapshot
 
 TOPICS = ("editor", "shell", "pager")
@@ -46,7 +47,7 @@ def test_no_word_is_lost_no_identity_is_held_twice_and_both_end_alike(box, monke
     monkeypatch.setattr(writing, "now", now)
     for name in vaults:
         enter(name)
-        setup.init(None, folder=None, examples=False, machine_name=name)
+        new_vaults.init(None, folder=None, examples=False, machine_name=name)
         box.write(vaults[name] / "config.toml", 'roles.cycle = "desk"\n')
     box.write(box.home / ".unison/ours", box.read(vaults["desk"] / ".unison-ignore"))
     marks, actions = [], Counter()

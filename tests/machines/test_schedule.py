@@ -12,10 +12,10 @@ import sys
 import pytest
 
 from recall.errors import Refused, StorageError, UsageError
+from recall.tasks import queue
 from recall.vault import lock
-from recall_workflows import schedule, schedule_logs
-from recall_workflows.tasks import queue
-from recall_workflows.upgrade import upgrade
+from recall_workflows.install import schedule, schedule_logs
+from recall_workflows.install.upgrade import upgrade
 from support import GIT, RECALL, need, program, snapshot
 from upkeep import notes
 

@@ -7,9 +7,9 @@ from itertools import count
 import pytest
 
 from recall import files, machine
-from recall_workflows import setup
-from recall_workflows.upkeep.cycle import cycle
-from recall_workflows.upkeep.cycle_run import Run
+from recall_workflows.cycle.cycle import cycle
+from recall_workflows.cycle.cycle_run import Run
+from recall_workflows.install import new_vaults
 from support import Sandbox, program, snapshot
 from upkeep import notes
 
@@ -267,11 +267,11 @@ def test_another_machine_still_keeps_its_project_and_can_take_the_cycle_once(box
 
 
 def test_two_machines_with_one_host_name_get_two_names_even_with_state_copied(box, monkeypatch):
-    setup.init(None, folder=None, examples=False)
+    new_vaults.init(None, folder=None, examples=False)
     first = machine.name()
     shutil.copytree(box.home / ".recall", box.root / "second/.recall")
     monkeypatch.setenv("HOME", str(box.root / "second"))
-    warnings = setup.init(None, folder=None, examples=False)[1]
+    warnings = new_vaults.init(None, folder=None, examples=False)[1]
     assert machine.name() == f"{first}-2"
     assert "name the one that runs the cycle" in warnings[0]
     vault = box.root / "second/.recall"
@@ -280,7 +280,7 @@ def test_two_machines_with_one_host_name_get_two_names_even_with_state_copied(bo
     assert machine.name() == f"{first}-2"
     synced, misspelt = machine.doubts(str(vault))
     assert ("out of the sync" in synced, "dsek" in misspelt) == (True, True)
-    setup.init(None, folder=None, examples=False, machine_name="dsek")
+    new_vaults.init(None, folder=None, examples=False, machine_name="dsek")
     assert (machine.runs_cycle(), machine.known(str(vault))) == (True, sorted([first, "dsek"]))
 
 

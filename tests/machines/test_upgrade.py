@@ -12,8 +12,8 @@ import pytest
 from recall import files
 from recall.vault import shipped
 from recall_adapters import skills, vault_files
-from recall_workflows import install, setup
-from recall_workflows.upgrade import upgrade
+from recall_workflows.install import install, new_vaults
+from recall_workflows.install.upgrade import upgrade
 from support import BIN, RECALL, ROOT, snapshot
 
 SEARCH, RETIRED = "adapters/skills/recall-search/SKILL.md", "adapters/skills/recall-old/SKILL.md"
@@ -31,7 +31,7 @@ def vault(box, monkeypatch):
         patch.setattr(vault_files, "shipped", lambda: earlier)
         patch.setattr(skills, "NAMES", ("recall-search", "recall-old"))
         patch.setattr(sys, "argv", [str(program)])
-        setup.init(None, folder=None, examples=False)
+        new_vaults.init(None, folder=None, examples=False)
         install.install(None, ["claude", "codex"])
         install.install(None, ["git"])
         patch.setenv("CLAUDE_CONFIG_DIR", str(box.home / ".claude-work"))
@@ -104,7 +104,7 @@ def test_edited_and_unrecorded_files_are_kept_until_forced_and_then_backed_up(bo
     mine = {name: f"my {name}".encode() for name in (SEARCH, RETIRED, "bin/recall-index")}
     for name, data in (mine | {"bin/own": b"x"}).items():
         box.write(vault / name, data)
-    setup.init(None, folder=None, examples=False)
+    new_vaults.init(None, folder=None, examples=False)
     kept = dict.fromkeys(mine, "manual")
     assert done(upgrade(None), vault) == kept | {"SCHEMA.md": "update"}
     assert done(upgrade(None), vault) == kept

@@ -8,9 +8,9 @@ import sys
 
 import pytest
 
-from recall import repo as repos
-from recall import transaction
 from recall.errors import RecallError
+from recall.git import repo as repos
+from recall.plugins import journal
 from recall_workflows.plugins import plugin_apply
 from support import RECALL, need, program
 
@@ -93,7 +93,7 @@ def test_the_undoing_can_be_killed_too(box, state, job):
     before = state()
     killed_after(box, job, ".recall/installed/demo.json")
     kills = 0
-    while interrupted(lambda: transaction.recover(repos.require()), kill_at(kills)):
+    while interrupted(lambda: journal.recover(repos.require()), kill_at(kills)):
         kills += 1
     assert (kills > 1, state()) == (True, before)
 

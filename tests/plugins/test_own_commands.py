@@ -7,8 +7,8 @@ import shutil
 
 import pytest
 
-from recall import repo as repos
-from recall import trust
+from recall.git import repo as repos
+from recall.plugins import trust
 from support import ROOT
 
 ECHO = 'printf "[%s]" "$@"'

@@ -15,7 +15,7 @@ STRICT = ("-X", "warn_default_encoding", "-W", "error::EncodingWarning")
 
 def test_every_module_imports_without_posix(box):
     imported = box.run(sys.executable, SCRIPT, "win32").out.split()
-    assert {"recall.files", "recall_cli.commands.daemon", "recall_eval.store"} <= {*imported}
+    assert {"recall.files", "recall_cli.commands.daemon", "recall_eval.golden_file"} <= {*imported}
 
 
 @pytest.mark.parametrize("platform", ["win32", "darwin"])

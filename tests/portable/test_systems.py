@@ -6,11 +6,13 @@ import sys
 
 import pytest
 
-from recall import files, locations, paths, programs, repo
+from recall import files, locations, paths, programs
 from recall.errors import StorageError
+from recall.git import repo
 from recall.index import watch
-from recall_adapters import agents, launcher, protocol, registration, skills
-from recall_workflows import guarding
+from recall_adapters import agents, hook_protocol, skills
+from recall_adapters.settings import launcher, registration
+from recall_workflows.hook import guarding
 from support import program
 
 
@@ -106,7 +108,7 @@ def refused(box, monkeypatch, platform, tool, **given):
     with monkeypatch.context() as patch:
         patch.setattr(sys, "platform", platform)
         patch.setattr(locations, "data_folder", lambda: data)
-        return bool(guarding.refusal(protocol.read(json.dumps(event).encode()), pytest.fail))
+        return bool(guarding.refusal(hook_protocol.read(json.dumps(event).encode()), pytest.fail))
 
 
 @pytest.fixture

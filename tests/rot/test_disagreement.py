@@ -2,7 +2,7 @@
 
 import pytest
 
-from recall.rot import disagreement, texts
+from recall.lint import disagreement, prose
 from recall.vault.claim import Claim
 
 PORT = "The dev server runs on port 8080"
@@ -10,7 +10,7 @@ PORT = "The dev server runs on port 8080"
 
 def lines(statement, text):
     claim = Claim("a", statement, modality="must")
-    found = [s.line for s, _ in disagreement.find([claim], list(texts.sentences(text)))]
+    found = [s.line for s, _ in disagreement.find([claim], list(prose.sentences(text)))]
     assert not found or disagreement.may_disagree(claim, text)
     return found
 

@@ -182,9 +182,9 @@ def test_remember_loads_no_parser_and_no_history_where_all_is_well(repo):
     repo.write("CLAUDE.md", "The dev server runs on port 8000.\n")
     text = "Run scripts/build.sh and/or `make lint`, and make sure that `npm run dev` works"
     result = repo.run(RECALL, "remember", text, env={"PYTHONPROFILEIMPORTTIME": "1"})
-    assert "recall.rot.gone" in result.err
+    assert "recall.lint.gone" in result.err
     assert "markdown_it" not in result.err
-    assert "recall.rot.history" not in result.err
+    assert "recall.git.history" not in result.err
 
 
 def test_personal_and_imported_instructions_are_read_too(box):

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from recall import locations, repo, search
+from recall import locations, search
+from recall.git import repo
 
 
 @pytest.fixture

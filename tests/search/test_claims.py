@@ -1,6 +1,7 @@
 """Claims as hits."""
 
-from recall import repo, search
+from recall import search
+from recall.git import repo
 
 
 def standings(query, **options):

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from recall_cli import output, searching
+from recall_cli import fast_search, output
 from recall_cli.commands.search import command
 
 SPEC = "# Widget spec\n\nThe widget frobnicates.\n\n## Decision\n\nWe chose the gizmo.\n"
@@ -74,10 +74,10 @@ def test_bad_usage_is_one_line_and_builds_nothing(box, args):
 
 
 def test_both_parsers_know_the_same_options():
-    every = [*searching.SWITCHES, "a", "--limit=3", "--kind", "docs", "--kind=claim"]
+    every = [*fast_search.SWITCHES, "a", "--limit=3", "--kind", "docs", "--kind=claim"]
     every += ["--subject", "s", "--relation", "r", "--scope", "global", "--", "--json"]
     slow = command.make_context("search", list(every)).params
-    quick = searching.options(every)
+    quick = fast_search.options(every)
     assert slow == {**quick, "terms": ("a", "--json"), "kinds": tuple(quick["kinds"])}
 
 

@@ -8,7 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from recall import repo, search
+from recall import search
+from recall.git import repo
 from support import RECALL, need, program, snapshot
 
 

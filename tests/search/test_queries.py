@@ -6,8 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from recall import repo, search
+from recall import search
 from recall.errors import BadQuery
+from recall.git import repo
 from support import examples
 
 

@@ -2,7 +2,8 @@
 
 import pytest
 
-from recall import repo, search
+from recall import search
+from recall.git import repo
 
 
 def hits(query, **options):

@@ -5,7 +5,8 @@ import os
 
 import pytest
 
-from recall import repo, search
+from recall import search
+from recall.git import repo
 from recall.index import sources
 
 

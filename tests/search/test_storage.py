@@ -7,7 +7,8 @@ import time
 import apsw
 import pytest
 
-from recall import repo, search
+from recall import search
+from recall.git import repo
 from recall.index import documents, workers
 from support import RECALL, need, program, snapshot
 

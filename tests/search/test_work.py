@@ -7,7 +7,8 @@ from collections import Counter
 import apsw
 import pytest
 
-from recall import git, repo, search
+from recall import search
+from recall.git import repo, run
 from recall.index import workers
 
 WARM_SEARCH = """
@@ -57,7 +58,7 @@ def work(monkeypatch):
 
     for name in ("lstat", "stat", "scandir", "open"):
         monkeypatch.setattr(os, name, counted("disk", getattr(os, name)))
-    monkeypatch.setattr("recall.git.run", counted("git", git.run))
+    monkeypatch.setattr("recall.git.run.git", counted("git", run.git))
     step = counted("steps", lambda: False)
     monkeypatch.setattr(apsw, "connection_hooks", [lambda db: db.set_progress_handler(step, 100)])
 

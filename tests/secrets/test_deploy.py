@@ -14,7 +14,7 @@ dotenv = pytest.importorskip("dotenv")
 
 from recall.errors import BadFile, Locked  # noqa: E402
 from recall.secrets import envfile  # noqa: E402
-from recall_adapters import remote_file  # noqa: E402
+from recall_adapters.remote import remote_file  # noqa: E402
 
 EXISTING = b'# prod\r\nexport PORT=80 # web\r\nCERT="one\r\ntwo"\r\n\r\nLAST=\xe9'
 

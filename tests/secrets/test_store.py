@@ -171,7 +171,7 @@ def test_the_keyring_unlocks_the_store_and_follows_a_rotation(keeper, value):
 
 def test_the_main_job_imports_no_extra(box):
     imports = box.run(sys.executable, "-X", "importtime", RECALL, "remember", "Use pnpm").err
-    assert "recall.vault.store" in imports
+    assert "recall.vault.claim_store" in imports
     assert [name for name in ("cryptography", "keyring", "dotenv") if name in imports] == []
 
 

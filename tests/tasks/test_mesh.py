@@ -9,7 +9,7 @@ from agents import clients
 from recall.errors import RecallError, Refused
 from recall.secrets.disguises import line_of
 from recall.tasks.task import Task
-from recall_adapters import mesh
+from recall_adapters.remote import mesh
 from recall_workflows.tasks import exchange, manage
 from secret_service import secret_service
 from sshd import HOST, sshd

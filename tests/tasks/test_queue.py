@@ -13,11 +13,11 @@ from types import SimpleNamespace
 import pytest
 
 from recall.errors import RecallError, Refused
-from recall.tasks import capabilities
+from recall.tasks import capabilities, queue
 from recall.tasks import task as tasks
 from recall.tasks.task import Task
-from recall_adapters import process
-from recall_workflows.tasks import kept, manage, notes, queue
+from recall_adapters.headless import process
+from recall_workflows.tasks import kept, manage, notes
 from support import RECALL, snapshot
 from tasks import homes
 from tasks.homes import add, alive, result, until, work

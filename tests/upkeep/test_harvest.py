@@ -8,7 +8,7 @@ from recall.captures import inbox_claims, inbox_text
 from recall.captures.inbox import Capture
 from recall.vault import layers
 from recall.vault.draft import NO_MODALITY, Draft
-from recall_adapters import memory
+from recall_adapters.notes import memory
 from support import snapshot
 from upkeep import notes
 from upkeep.notes import TOKEN, gather, listed, waiting

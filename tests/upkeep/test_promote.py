@@ -5,7 +5,7 @@ import json
 import pytest
 
 from recall.captures import inbox, inbox_text
-from recall_workflows.upkeep import promote
+from recall_workflows.cycle import promote
 from support import snapshot
 from upkeep.notes import TOKEN, listed, waiting
 

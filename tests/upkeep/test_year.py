@@ -8,14 +8,14 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from recall import repo as repos
+from recall.git import repo as repos
 from recall.vault import claimfile
 from recall.vault.draft import NO_MODALITY, Draft
-from recall_workflows import review, writing
-from recall_workflows.remember import remember
-from recall_workflows.upkeep.cycle import cycle
-from recall_workflows.upkeep.cycle_run import Run
-from recall_workflows.upkeep.harvest import harvest
+from recall_workflows.claims import review, writing
+from recall_workflows.claims.remember import remember
+from recall_workflows.cycle.cycle import cycle
+from recall_workflows.cycle.cycle_run import Run
+from recall_workflows.cycle.harvest import harvest
 from support import Sandbox, snapshot
 from upkeep import notes
 

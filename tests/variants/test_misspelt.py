@@ -5,8 +5,9 @@ import json
 import pytest
 
 from recall import config
-from recall import repo as repos
-from recall_workflows import build, lint
+from recall.git import repo as repos
+from recall_workflows import lint
+from recall_workflows.compile import project_files
 from support import ROOT
 
 
@@ -52,15 +53,15 @@ def test_compile_says_what_it_passed_over_and_other_verbs_do_not_repeat_it(box):
     appended = box.claim("pref-c", "Use tabs", modality="must", deny_commands="git\xa0push")
     appended.write_bytes(appended.read_bytes() + "\r\nMore\r\n".encode("utf-16-le"))
     repo = repos.require()
-    findings = build.run(repo)[1]
+    findings = project_files.run(repo)[1]
     codes = ["bad-date", "nul", "pasted-text", "pasted-text", "unknown-field", "unknown-setting"]
     assert sorted(finding.code for finding in findings) == codes
-    assert build.apply(repo, build.prepare(repo)) == []
+    assert project_files.apply(repo, project_files.prepare(repo)) == []
 
 
 def test_a_designs_misspelt_keys():
     pytest.importorskip("coloraide")
-    from recall_compiler.generators.ui.generate import generate
+    from recall.generate.ui.generate import generate
 
     text = "---\ncolours: {a: red}\ntypography: {h: {fontsize: 1px}}\n"
     text += "components: {card: {textColour: red}}\n---\n"
@@ -71,7 +72,7 @@ def test_a_designs_misspelt_keys():
 @pytest.fixture
 def program(box):
     pytest.importorskip("openapi_spec_validator")
-    from recall_compiler.generators.cli.generate import from_file
+    from recall.generate.cli.generate import from_file
 
     return lambda text: from_file(str(box.write("api.yaml", text)))
 
@@ -88,7 +89,7 @@ def test_an_operation_with_a_misspelt_word_is_listed(program, old, new, meant):
 
 
 def test_neither_the_order_of_keys_nor_a_numbers_spelling_changes_a_command(program):
-    from recall_compiler.generators import documents
+    from recall.generate import documents
 
     def routes(made):
         pairs = zip(made.commands, made.api.operations, strict=True)

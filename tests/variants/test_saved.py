@@ -8,11 +8,11 @@ import pytest
 from recall import config
 from recall.adopt import sources
 from recall.errors import RecallError
+from recall.generate import documents
+from recall.generate.ui import source as design
 from recall.plugins import manifest, verbs
 from recall.vault import claimfile
-from recall_adapters import transcripts
-from recall_compiler.generators import documents
-from recall_compiler.generators.ui import source as design
+from recall_adapters.notes import transcripts
 from recall_eval import golden
 from support import ROOT
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from recall import repo as repos
+from recall.git import repo as repos
 from recall.vault import catalog, layers, standing
 
 

@@ -4,8 +4,10 @@ from itertools import product
 
 import pytest
 
-from recall.vault import conflicts, wording
+from recall.english import wording
+from recall.vault import conflicts
 from recall.vault.claim import Claim
+from recall.vault.naming import suggest
 from recall_compiler.core.wording import forbids
 
 
@@ -41,12 +43,12 @@ def test_the_modality_comes_from_the_wording(statement, modality):
     ],
 )
 def test_names(statement, naming):
-    assert wording.name(statement, []) == naming
+    assert suggest(statement, []) == naming
 
 
 def test_a_name_reuses_the_vocabulary():
     known = [Claim("a", "", subject="Dev Server", relation="port")]
-    assert wording.name("Open port 9000 for the local dev-server", known)[:2] == (
+    assert suggest("Open port 9000 for the local dev-server", known)[:2] == (
         "Dev Server",
         "port",
     )
@@ -54,7 +56,7 @@ def test_a_name_reuses_the_vocabulary():
 
 @pytest.mark.parametrize("statement", ["数据库用主键", "!!!", "1 2", "the"])
 def test_every_statement_gets_a_name(statement):
-    naming = wording.name(statement, [])
+    naming = suggest(statement, [])
     assert all(naming)
     assert naming.slug.isascii()
 

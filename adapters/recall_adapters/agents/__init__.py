@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 
-from recall_adapters.agent import Agent
+from recall.instructions.agent import Agent
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ def _load(name: str) -> Agent:
 
 
 def _of_plugins() -> dict[str, Agent]:
-    from recall import repo
+    from recall.git import repo
     from recall.plugins import seams
 
     answers = seams.gather(seams.active(repo.find()), "agents", _accepted)

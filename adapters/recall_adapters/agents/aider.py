@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 
-from recall_adapters import peek
-from recall_adapters.agent import Agent, Reading
+from recall.instructions.agent import Agent, Reading
+from recall_adapters.settings import peek
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from recall_adapters import peek
-from recall_adapters.agent import JSON, Agent, Hooks, Reading, Server
+from recall.instructions.agent import JSON, Agent, Hooks, Reading, Server
+from recall_adapters.settings import peek
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -1,6 +1,6 @@
 """Cline."""
 
-from recall_adapters.agent import Agent, Reading
+from recall.instructions.agent import Agent, Reading
 
 AGENT = Agent(
     name="cline",

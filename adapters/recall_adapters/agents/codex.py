@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 
-from recall_adapters import peek
-from recall_adapters.agent import JSON, TOML, Agent, Hooks, Reading, Server
+from recall.instructions.agent import JSON, TOML, Agent, Hooks, Reading, Server
+from recall_adapters.settings import peek
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ def _trust(config: str, folders: Sequence[str]) -> str | None:
 
 
 def _obstacle(agent: Agent, folders: Sequence[str]) -> str:
-    from recall_adapters import registration
+    from recall_adapters.settings import registration
 
     config, path = [agent.path("config.toml")], agent.path("hooks.json")
     if fault := peek.bom_fault(path):

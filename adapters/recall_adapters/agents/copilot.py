@@ -1,6 +1,6 @@
 """GitHub Copilot."""
 
-from recall_adapters.agent import Agent, Reading
+from recall.instructions.agent import Agent, Reading
 
 AGENT = Agent(
     name="copilot",

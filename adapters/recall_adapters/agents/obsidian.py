@@ -1,5 +1,5 @@
 """Obsidian, in which a person reads the claims."""
 
-from recall_adapters.agent import Agent
+from recall.instructions.agent import Agent
 
 AGENT = Agent(name="obsidian", title="Obsidian", pages=True)

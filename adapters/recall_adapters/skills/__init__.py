@@ -6,7 +6,7 @@ import os
 import sys
 
 from recall import locations
-from recall_adapters.agent import Agent
+from recall.instructions.agent import Agent
 
 NAMES = ("recall-search", "recall-remember", "recall-promote")
 IN_VAULT = "adapters/skills"

@@ -18,7 +18,7 @@ def command(staged: bool, hook: bool, as_json: bool) -> int:
     Reads the project's claims and instruction files, and writes nothing. Exits 1 on any error;
     warnings never fail it.
     """
-    from recall import repo
+    from recall.git import repo
     from recall_workflows.check import check
 
     here = repo.require()

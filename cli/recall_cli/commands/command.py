@@ -5,7 +5,7 @@ import sys
 import click
 
 from recall import limits, paths
-from recall import repo as repos
+from recall.git import repo as repos
 from recall_cli import options, output
 
 _EXAMPLES = """\b
@@ -42,7 +42,7 @@ def create(
     In a step, {1} to {9} and {args} are the verb's arguments. A step that names a {field} runs
     once for each JSON line of the step before.
     """
-    from recall import trust
+    from recall.plugins import trust
     from recall_workflows.plugins import own_verbs
 
     if (script is None) != bool(steps):
@@ -72,7 +72,7 @@ def create(
 @options.as_json
 def list_(as_json: bool) -> None:
     """List your own verbs and those of plugins. None is run."""
-    from recall import trust
+    from recall.plugins import trust
     from recall_workflows.plugins import own_verbs
 
     repo = repos.find()

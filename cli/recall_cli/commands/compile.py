@@ -35,20 +35,21 @@ def command(check: bool, dry_run: bool, personal: bool, as_json: bool) -> int:
     Your global rules go into the user-level file of each agent that `recall install` connected.
     --check and --dry-run look at those only with --global.
     """
-    from recall import repo as repos
-    from recall_workflows import build, leaks, user_level
+    from recall.git import repo as repos
+    from recall_workflows import leaks
+    from recall_workflows.compile import project_files, user_files
 
     repo = None if personal else repos.require(has_global=True)
     write = not (check or dry_run)
     with progress.Clock("compiling"):
         if write:
-            plan, findings = build.run(repo) if repo else user_level.run()
+            plan, findings = project_files.run(repo) if repo else user_files.run()
             if repo:
-                beside, warnings = user_level.run_beside_project()
+                beside, warnings = user_files.run_beside_project()
                 plan = plan._replace(targets=plan.targets + beside)
                 findings = list(dict.fromkeys(findings + warnings))
         else:
-            plan = build.preview(repo) if repo else user_level.preview()
+            plan = project_files.preview(repo) if repo else user_files.preview()
             findings = plan.drift() * check + plan.findings + _typed_text(plan)
             findings += leaks.before_compile(repo, plan)
     if as_json:

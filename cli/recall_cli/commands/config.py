@@ -5,9 +5,10 @@ import json
 import click
 
 from recall import config, credentials, locations, paths
-from recall import repo as repos
 from recall.errors import UsageError, did_you_mean
-from recall_cli import claims_view, options, output
+from recall.git import repo as repos
+from recall_cli import options, output
+from recall_cli.views import claims_view
 
 
 @click.command("config", epilog="Example: recall config budget.should")

@@ -4,7 +4,7 @@ import os
 
 import click
 
-from recall_adapters.protocol import PROTOCOLS
+from recall_adapters.hook_protocol import PROTOCOLS
 from recall_cli import options, output
 
 
@@ -18,7 +18,7 @@ from recall_cli import options, output
 def command(agent: str | None, as_json: bool) -> None:
     """Print what the start-up hook tells an agent here."""
     from recall_adapters.caller import calling_agent
-    from recall_workflows import context
+    from recall_workflows.hook import context
 
     agent = context.known_agent(agent or calling_agent())
     found = context.at_start(agent, os.path.realpath(os.curdir))

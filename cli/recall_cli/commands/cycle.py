@@ -4,8 +4,9 @@ import sys
 
 import click
 
-from recall import repo as repos
-from recall_cli import options, progress, upkeep_output
+from recall.git import repo as repos
+from recall_cli import options, progress
+from recall_cli.views import cycle_view
 
 
 @click.command("cycle", epilog="Example: recall cycle --dry-run")
@@ -18,9 +19,9 @@ def command(dry_run: bool, yes: bool, here: bool, as_json: bool) -> int:
 
     It commits the personal vault alone. With no terminal, it changes no file of the project.
     """
-    from recall_workflows.upkeep.cycle import cycle
+    from recall_workflows.cycle.cycle import cycle
 
     attended = yes or bool(sys.stdin and sys.stdin.isatty())
     with progress.Clock("upkeep") as bar:
         run = cycle(repos.find(), dry_run=dry_run, attended=attended, here=here, progress=bar.show)
-    return upkeep_output.report(run, as_json=as_json, idle="nothing to change")
+    return cycle_view.report(run, as_json=as_json, idle="nothing to change")

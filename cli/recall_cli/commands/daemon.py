@@ -27,8 +27,8 @@ def command(once: bool, as_json: bool) -> None:
     """
     extras.require("tasks", "dbos")
     from recall.secrets import passphrase
-    from recall_adapters import launcher
-    from recall_cli import task_view
+    from recall_adapters.settings import launcher
+    from recall_cli.views import task_view
     from recall_workflows.tasks import daemon
 
     env = passphrase.environment_without()

@@ -13,7 +13,7 @@ from recall_cli import options, output, progress
 
 if TYPE_CHECKING:
     from recall.finding import Finding
-    from recall_workflows.doctor import Report
+    from recall_workflows.install.doctor import Report
 
 _RULE_STATES = {
     "once": "arriving once",
@@ -42,8 +42,8 @@ def command(names: tuple[str, ...], as_json: bool) -> int:
 
     It needs no set-up and writes nothing. Exits 1 if a rule is missing, doubled or stale.
     """
-    from recall import repo
-    from recall_workflows import doctor
+    from recall.git import repo
+    from recall_workflows.install import doctor
 
     here = repo.find()
     top = here.top if here else None

@@ -2,8 +2,8 @@
 
 import click
 
-from recall import repo
 from recall.errors import FOUND_SOMETHING
+from recall.git import repo
 from recall_cli import options, output, progress
 
 
@@ -25,13 +25,13 @@ def command(context: click.Context, full: bool, as_json: bool) -> None:
         if full or as_json:
             raise click.UsageError(f"give options after `{verb}`", context)
         return
-    from recall_cli import embed_output
+    from recall_cli.views import embed_view
     from recall_workflows import embed
 
     here = repo.require()
     with progress.Bar("embedding") as bar:
         built = embed.build(here, full=full, progress=bar.show)
-    embed_output.built(built, enabled=embed.is_enabled(here), as_json=as_json)
+    embed_view.built(built, enabled=embed.is_enabled(here), as_json=as_json)
 
 
 @command.command(epilog="Example: recall embed enable --force")
@@ -43,13 +43,13 @@ def enable(file: str | None, force: bool, as_json: bool) -> int:
 
     The verdict must call for embeddings too. FILE is docs/recall-eval.jsonl by default.
     """
-    from recall_cli import embed_output
+    from recall_cli.views import embed_view
     from recall_workflows import embed
 
     here = repo.require()
     with progress.Bar("embedding") as bar:
         decision = embed.enable(here, file, force=force, progress=bar.show)
-    embed_output.decision(decision, enabled=embed.is_enabled(here), as_json=as_json)
+    embed_view.decision(decision, enabled=embed.is_enabled(here), as_json=as_json)
     return FOUND_SOMETHING if decision.refusal else 0
 
 
@@ -70,7 +70,7 @@ def disable(as_json: bool) -> None:
 @options.as_json
 def status(as_json: bool) -> None:
     """Show the switch, the model and how fresh the vectors are."""
-    from recall_cli import embed_output
+    from recall_cli.views import embed_view
     from recall_workflows import embed
 
-    embed_output.status(embed.status(repo.require()), as_json=as_json)
+    embed_view.status(embed.status(repo.require()), as_json=as_json)

@@ -5,8 +5,8 @@ import os
 import click
 from click.shell_completion import CompletionItem
 
-from recall import repo
 from recall.errors import UsageError, did_you_mean
+from recall.git import repo
 from recall_cli import options, output, progress
 from recall_cli.commands import eval_add
 
@@ -52,12 +52,12 @@ command.add_command(eval_add.command)
 @options.as_json
 def run(file: str | None, k: int, as_json: bool) -> None:
     """Print each query's rank, then recall@k and MRR."""
-    from recall_cli import eval_output
+    from recall_cli.views import eval_view
     from recall_workflows import evaluate
 
     with progress.Bar("indexing") as bar:
         result = evaluate.run(repo.require(), file, k, progress=bar.show)
-    eval_output.scores(result, k, as_json=as_json)
+    eval_view.scores(result, k, as_json=as_json)
 
 
 @command.command(epilog="Example: recall eval report --json")
@@ -66,7 +66,7 @@ def run(file: str | None, k: int, as_json: bool) -> None:
 @options.as_json
 def report(file: str | None, compare: bool, as_json: bool) -> None:
     """Print the trend, what to fix, and the verdict on embeddings."""
-    from recall_cli import eval_output
+    from recall_cli.views import eval_view
     from recall_eval.verdict import K
     from recall_workflows import embed, evaluate
 
@@ -77,7 +77,7 @@ def report(file: str | None, compare: bool, as_json: bool) -> None:
         with progress.Bar("embedding") as bar:
             compared, built = embed.compare(here, result.outcomes, progress=bar.show)
         result.warnings.extend(text for text in built.warnings if text not in result.warnings)
-    eval_output.report(result, compared, as_json=as_json)
+    eval_view.report(result, compared, as_json=as_json)
 
 
 @command.command(epilog='Example: recall eval redact --line 12 --as "why does CUSTOMER time out"')

@@ -2,7 +2,7 @@
 
 import click
 
-from recall import repo
+from recall.git import repo
 from recall_cli import options, output, progress
 from recall_eval import golden
 

@@ -3,9 +3,10 @@
 import click
 
 from recall import paths
-from recall import repo as repos
+from recall.git import repo as repos
 from recall.vault.claim import GLOBAL, PROJECT
-from recall_cli import claims_view, options, output
+from recall_cli import options, output
+from recall_cli.views import claims_view
 
 
 @click.command("export", epilog="Example: recall export --format ssss ../memory-vault")
@@ -25,7 +26,7 @@ def command(folder: str, personal: bool, private: bool, as_json: bool) -> None:
 
     FOLDER is ./memory-vault by default.
     """
-    from recall_workflows.export import export
+    from recall_workflows.claims.export import export
 
     repo = repos.find()
     layer = options.layer_name(personal, private) or (PROJECT if repo else GLOBAL)

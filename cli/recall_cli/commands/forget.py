@@ -3,9 +3,10 @@
 import click
 
 from recall import paths
-from recall import repo as repos
+from recall.git import repo as repos
 from recall.vault.claim import PROPOSED, SUPERSEDED
-from recall_cli import claims_view, options, output
+from recall_cli import options, output
+from recall_cli.views import claims_view
 
 
 @click.command("forget", epilog="Example: recall forget pref-use-npm --by pref-use-pnpm")
@@ -19,7 +20,7 @@ def command(
     claim_id: str, by: str, purge: bool, personal: bool, private: bool, as_json: bool
 ) -> None:
     """Retire a claim. Its file stays, marked superseded."""
-    from recall_workflows.review import forget
+    from recall_workflows.claims.review import forget
 
     repo, layer = repos.find(), options.layer_name(personal, private)
     if options.one_of(by=bool(by), purge=purge) == "purge":

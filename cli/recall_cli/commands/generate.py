@@ -8,8 +8,8 @@ from collections.abc import Mapping
 import click
 
 from recall import extras
-from recall import repo as repos
 from recall.errors import FOUND_SOMETHING, Refused
+from recall.git import repo as repos
 from recall_cli import options, output
 
 _force = click.option("--force", is_flag=True, help="Overwrite files that are not as generated.")
@@ -30,7 +30,7 @@ def command() -> None:
 @options.as_json
 def cli(spec: str, out: str, name: str, force: bool, check: bool, as_json: bool) -> int:
     """Write a standalone click program from OpenAPI 3.0 or 3.1, or from a plugin.toml."""
-    from recall_compiler.generators.cli.generate import from_file
+    from recall.generate.cli.generate import from_file
 
     repos.refuse_way_out(repos.find(), spec)
     program = from_file(spec, name)
@@ -79,8 +79,8 @@ def ui(
     if not options.one_of(web=web, react=react):
         raise click.UsageError("give --web or --react")
     extras.require("generate", "coloraide", "tinycss2")
-    from recall_compiler.generators.documents import read_text
-    from recall_compiler.generators.ui.generate import generate
+    from recall.generate.documents import read_text
+    from recall.generate.ui.generate import generate
 
     repos.refuse_way_out(repos.find(), design)
     library = generate(read_text(design), design, for_react=react, prefix=prefix)
@@ -113,7 +113,7 @@ def _write(
     as_json: bool,
     mode: int | None = None,
 ) -> int:
-    from recall_compiler.generators import stamped
+    from recall.generate import stamped
 
     if os.path.realpath(source) in map(os.path.realpath, texts):
         raise Refused(f"{source} is the input; give another --out")

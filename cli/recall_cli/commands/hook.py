@@ -1,8 +1,8 @@
-"""`recall hook`, as help shows it. A real call goes straight to `recall_cli.hook`."""
+"""`recall hook`, as help shows it. A real call goes straight to `recall_cli.fast_hook`."""
 
 import click
 
-from recall_adapters.protocol import PROTOCOLS
+from recall_adapters.hook_protocol import PROTOCOLS
 
 
 @click.command("hook", epilog="Example: recall hook --agent claude < event.json")
@@ -12,6 +12,6 @@ def command(agent: str) -> int:
 
     `recall install` registers it. It always exits 0, so that it never breaks the agent.
     """
-    from recall_cli import hook
+    from recall_cli import fast_hook
 
-    return hook.main(["--agent", agent])
+    return fast_hook.main(["--agent", agent])

@@ -4,9 +4,10 @@ import sys
 
 import click
 
-from recall import repo as repos
+from recall.git import repo as repos
 from recall.vault.claim import PROJECT
-from recall_cli import claims_view, options, output, progress
+from recall_cli import options, output, progress
+from recall_cli.views import claims_view
 
 
 @click.command("import", epilog="Example: recall import --dry-run CLAUDE.md .cursor/rules")
@@ -31,8 +32,8 @@ def command(
     With no PATH, it reads the repo's CLAUDE.md, AGENTS.md and GEMINI.md files, its Claude, Cursor
     and Copilot rules, and its Total Recall vault.
     """
-    from recall_cli import import_view
-    from recall_workflows import adopt
+    from recall_cli.views import import_view
+    from recall_workflows.adopt import adopt
 
     repo, layer_name = repos.find(), options.layer_name(personal, private) or PROJECT
     top = claims_view.top_of(repo)

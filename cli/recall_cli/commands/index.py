@@ -14,7 +14,7 @@ def command(full: bool, quiet: bool, as_json: bool) -> None:
     """Bring the index up to date. Every search does this too."""
     from contextlib import closing
 
-    from recall import repo
+    from recall.git import repo
     from recall.index.refresh import Index
 
     with (

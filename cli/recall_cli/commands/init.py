@@ -3,8 +3,9 @@
 import click
 
 from recall import paths
-from recall import repo as repos
-from recall_cli import claims_view, options, output
+from recall.git import repo as repos
+from recall_cli import options, output
+from recall_cli.views import claims_view
 
 
 @click.command("init", epilog="Example: recall init --dir ~/Sync/recall --machine desk")
@@ -18,11 +19,13 @@ def command(folder: str | None, machine: str | None, examples: bool, as_json: bo
     It sets up the personal vault and, in a repo and without --dir, the project's too.
     What is already there stays as it is. Run it on each machine that shares the personal vault.
     """
-    from recall_workflows import setup
+    from recall_workflows.install import new_vaults
 
     repo = None if folder is not None else repos.find()
     top = claims_view.top_of(repo)
-    created, warnings = setup.init(repo, folder=folder, examples=examples, machine_name=machine)
+    created, warnings = new_vaults.init(
+        repo, folder=folder, examples=examples, machine_name=machine
+    )
     for path in created:
         if as_json:
             output.record({"path": paths.shown(path, top), "action": "created"})

@@ -10,7 +10,7 @@ from recall import paths
 from recall_cli import options, output
 
 if TYPE_CHECKING:
-    from recall_workflows.steps import Step
+    from recall_workflows.install.install_report import Step
 
 dry_run_option = click.option("--dry-run", is_flag=True, help="Say what would change, and stop.")
 
@@ -36,8 +36,8 @@ def command(names: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
     Every other setting stays, and each edited file is backed up. Where recall may not edit a file,
     it prints what to add.
     """
-    from recall import repo
-    from recall_workflows import install
+    from recall.git import repo
+    from recall_workflows.install import install
 
     here = repo.find()
     top = here.top if here else None
@@ -71,16 +71,16 @@ def say_left_alone(step: Step, path: str) -> None:
 
 
 def _say(step: Step, path: str, dry_run: bool) -> None:
-    from recall_workflows import steps
+    from recall_workflows.install import install_report
 
     what = f"{parts_of(step)} ".lstrip()
-    if step.action == steps.MANUAL:
+    if step.action == install_report.MANUAL:
         say_left_alone(step, path)
-    elif step.action == steps.TODO:
+    elif step.action == install_report.TODO:
         output.say(f"{step.agent}: ", ("yellow", "you must still act"), f": {step.reason}")
-    elif step.action == steps.UNCHANGED and step.parts == ("rules",):
+    elif step.action == install_report.UNCHANGED and step.parts == ("rules",):
         output.say(f"{step.agent}: global rules go to {path}")
-    elif step.action == steps.UNCHANGED:
+    elif step.action == install_report.UNCHANGED:
         output.say(f"{step.agent}: {what}already installed in {path}")
     else:
         output.say(f"{step.agent}: {'would install' if dry_run else 'installed'} {what}in {path}")

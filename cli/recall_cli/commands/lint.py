@@ -2,9 +2,10 @@
 
 import click
 
-from recall import repo as repos
 from recall.errors import FOUND_SOMETHING
-from recall_cli import claims_view, options, output, progress
+from recall.git import repo as repos
+from recall_cli import options, output, progress
+from recall_cli.views import claims_view
 
 
 @click.command("lint", epilog="Example: recall lint --fix")

@@ -2,10 +2,11 @@
 
 import click
 
-from recall import repo as repos
 from recall.errors import did_you_mean
+from recall.git import repo as repos
 from recall.vault.claim import ID_PREFIXES, LAYERS, MODALITIES, SUPERSEDED, Claim
-from recall_cli import claims_view, options, output
+from recall_cli import options, output
+from recall_cli.views import claims_view
 
 
 @click.command("list", epilog="Example: recall list --subject dev-server --history")

@@ -14,7 +14,7 @@ def command(as_json: bool) -> None:
 
     They are Tailscale's or Headscale's peers, and the ssh hosts in the setting mesh.hosts.
     """
-    from recall_adapters import mesh
+    from recall_adapters.remote import mesh
 
     machines, warnings = mesh.machines()
     for warning in warnings:

@@ -2,8 +2,9 @@
 
 import click
 
-from recall import repo as repos
-from recall_cli import options, progress, upkeep_output
+from recall.git import repo as repos
+from recall_cli import options, progress
+from recall_cli.views import cycle_view
 
 
 @click.command("normalize", epilog="Example: recall normalize --dry-run")
@@ -12,8 +13,8 @@ from recall_cli import options, progress, upkeep_output
 @options.as_json
 def command(no_model: bool, dry_run: bool, as_json: bool) -> int:
     """Make claims of the captures in the inbox, and archive those."""
-    from recall_workflows.upkeep.normalize import normalize
+    from recall_workflows.cycle.normalize import normalize
 
     with progress.Clock("reading captures") as bar:
         run = normalize(repos.find(), dry_run=dry_run, by_rule=no_model, progress=bar.show)
-    return upkeep_output.report(run, as_json=as_json, idle="the inbox is empty")
+    return cycle_view.report(run, as_json=as_json, idle="the inbox is empty")

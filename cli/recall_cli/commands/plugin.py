@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING
 import click
 
 from recall import paths
-from recall import repo as repos
 from recall.errors import FOUND_SOMETHING, Refused
+from recall.git import repo as repos
 from recall_cli import options, output
 
 if TYPE_CHECKING:
+    from recall.git.repo import Repo
     from recall.plugins.discovery import Plugin
-    from recall.repo import Repo
     from recall_workflows.plugins.plugin_plan import Operation
 
 _host = click.option("--host", metavar="DIR", help="The application's repo; by default this one.")
@@ -128,7 +128,7 @@ def plan_(name: str, host: str | None, as_json: bool) -> int:
 @options.as_json
 def apply(name: str, plan_hash: str, host: str | None, as_json: bool) -> None:
     """Carry out the plan that has this hash: all of it, or nothing."""
-    from recall import trust
+    from recall.plugins import trust
     from recall_workflows.plugins import plugin_apply, plugin_list
 
     repo = _repo(host)
@@ -189,10 +189,10 @@ def remove(name: str, host: str | None, as_json: bool) -> None:
 
 
 def _repo(host: str | None) -> Repo:
-    from recall import transaction
+    from recall.plugins import journal
 
     repo = repos.require(host)
-    for note in transaction.recover(repo):
+    for note in journal.recover(repo):
         output.warn(note)
     return repo
 

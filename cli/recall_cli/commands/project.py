@@ -3,7 +3,7 @@
 import click
 
 from recall import locations, paths
-from recall import repo as repos
+from recall.git import repo as repos
 from recall_cli import options, output
 
 
@@ -18,15 +18,15 @@ def command(action: str | None, name: str | None, as_json: bool) -> None:
     `unlink` parts them. No claim is moved or deleted.
     """
     from recall.vault import layers, projects
-    from recall_workflows import project
+    from recall_workflows.claims import private_folder
 
     if (action == "link") != (name is not None):
         raise click.UsageError("`link` takes a project's name, and `unlink` takes none")
     repo, vault = repos.require(), locations.personal_vault()
     if name is not None:
-        project.link(repo, name)
+        private_folder.link(repo, name)
     elif action:
-        project.unlink(repo)
+        private_folder.unlink(repo)
     known = projects.known_name(vault, repo)
     folder = paths.shown(layers.private_layer(known).folder) if known else None
     remotes = (projects.remotes(vault, known) if known else []) or projects.keys(repo)

@@ -2,8 +2,9 @@
 
 import click
 
-from recall import repo as repos
-from recall_cli import options, progress, upkeep_output
+from recall.git import repo as repos
+from recall_cli import options, progress
+from recall_cli.views import cycle_view
 
 
 @click.command("promote", epilog="Example: recall promote ~/Downloads/conversations.json")
@@ -18,7 +19,7 @@ def command(file: str, private: bool, no_model: bool, dry_run: bool, as_json: bo
     FILE is ChatGPT's or Claude's conversations.json, a Claude Code or Codex transcript, or
     markdown.
     """
-    from recall_workflows.upkeep.promote import promote
+    from recall_workflows.cycle.promote import promote
 
     with progress.Clock("reading chats") as bar:
         run = promote(
@@ -29,4 +30,4 @@ def command(file: str, private: bool, no_model: bool, dry_run: bool, as_json: bo
             by_rule=no_model,
             progress=bar.show,
         )
-    return upkeep_output.report(run, as_json=as_json, idle=f"nothing new to propose in {file}")
+    return cycle_view.report(run, as_json=as_json, idle=f"nothing new to propose in {file}")

@@ -8,9 +8,10 @@ from typing import Any
 import click
 
 from recall import paths
-from recall import repo as repos
+from recall.git import repo as repos
 from recall.vault.claim import GLOBAL, ID_PREFIXES, PRIORITIES, PROJECT, PROPOSED, Claim
-from recall_cli import claims_view, options, output
+from recall_cli import options, output
+from recall_cli.views import claims_view
 
 
 @click.command(
@@ -54,12 +55,12 @@ def command(
     **given: Any,
 ) -> None:
     """Record a rule or a fact, and compile it for every agent."""
-    from recall.rot.report import DISAGREES, DISAGREES_LEAD, GONE
+    from recall.lint.rot import DISAGREES, DISAGREES_LEAD, GONE
     from recall.vault.draft import NO_MODALITY, Draft
     from recall_compiler.core.render import forms
     from recall_compiler.core.wording import forbids
-    from recall_workflows import user_level
-    from recall_workflows.remember import ONLY_COUNTED, remember
+    from recall_workflows.claims.remember import ONLY_COUNTED, remember
+    from recall_workflows.compile import user_files
 
     modality = options.one_of(
         must=must, must_not=must_not, should=should, should_not=should_not, fact=fact
@@ -95,7 +96,7 @@ def command(
     if (
         claim.layer == GLOBAL
         and claim.binding
-        and not (written.places or user_level.preview().targets)
+        and not (written.places or user_files.preview().targets)
     ):
         output.hint("no agent gets your global rules yet; connect them with `recall install`")
 

@@ -4,9 +4,10 @@ import sys
 
 import click
 
-from recall import repo as repos
+from recall.git import repo as repos
 from recall.vault.claim import LAYERS
-from recall_cli import claims_view, options
+from recall_cli import options
+from recall_cli.views import claims_view
 
 _ID_COUNTS = {None: 0, "list": 0, "accept": 1, "reject": 1, "keep": 2}
 _TAKES = ("no id", "one id", "two ids")
@@ -33,8 +34,8 @@ def command(
     `keep A B` says that two claims which look like a conflict both hold.
     """
     from recall_adapters.caller import calling_agent
-    from recall_cli import review_pass
-    from recall_workflows import review
+    from recall_cli.views import review_view
+    from recall_workflows.claims import review
 
     if len(ids) != _ID_COUNTS[action]:
         raise click.UsageError(f"`{action}` takes {_TAKES[_ID_COUNTS[action]]}")
@@ -44,9 +45,9 @@ def command(
     if action in (None, "list"):
         terminal = sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()
         if terminal and not (action or as_json or calling_agent()):
-            review_pass.ask(repo, layer)
+            review_view.ask(repo, layer)
         else:
-            review_pass.show(repo, layer, as_json=as_json)
+            review_view.show(repo, layer, as_json=as_json)
         return
     if action == "accept":
         verb, written = "accepted", review.accept(repo, ids[0], layer_name=layer, to=to or "")

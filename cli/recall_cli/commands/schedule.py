@@ -47,7 +47,7 @@ def install(daemon: bool, scheduler: str | None, dry_run: bool, as_json: bool) -
 
     The cycle is left out where `roles.cycle` names another machine.
     """
-    from recall_workflows import schedule
+    from recall_workflows.install import schedule
 
     edits, warnings = schedule.install(scheduler, daemon=daemon, dry_run=dry_run)
     _report(edits, dry_run, as_json)
@@ -61,7 +61,7 @@ def install(daemon: bool, scheduler: str | None, dry_run: bool, as_json: bool) -
 @options.as_json
 def remove(scheduler: str | None, dry_run: bool, as_json: bool) -> None:
     """Stop and remove recall's jobs. Their logs stay."""
-    from recall_workflows import schedule
+    from recall_workflows.install import schedule
 
     edits = schedule.remove(scheduler, dry_run=dry_run)
     _report(edits, dry_run, as_json)
@@ -74,7 +74,7 @@ def remove(scheduler: str | None, dry_run: bool, as_json: bool) -> None:
 def status(as_json: bool) -> int:
     """Show each job and its last run. Exits 1 if one is not running."""
     from recall import locations, machine
-    from recall_workflows import schedule
+    from recall_workflows.install import schedule
 
     jobs = schedule.status()
     if not as_json:
@@ -103,7 +103,7 @@ def status(as_json: bool) -> int:
 
 
 def _report(edits: list[Edit], dry_run: bool, as_json: bool) -> None:
-    from recall_workflows.steps import UNCHANGED, action
+    from recall_workflows.install.install_report import UNCHANGED, action
 
     for edit in edits:
         done, place = action(edit.old, edit.new), paths.shown(edit.place)

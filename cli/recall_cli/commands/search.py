@@ -1,4 +1,4 @@
-"""`recall search`: its help, and calls that `recall_cli.searching` does not parse itself."""
+"""`recall search`: its help, and calls that `recall_cli.fast_search` does not parse itself."""
 
 from typing import Any
 
@@ -48,6 +48,6 @@ def command(terms: tuple[str, ...], **options: Any) -> int:
     Give keywords or a whole question. The index is brought up to date first, and nothing is
     written in the repo. Exits 1 if nothing is found.
     """
-    from recall_cli import searching
+    from recall_cli import fast_search
 
-    return searching.run(terms, **options)
+    return fast_search.run(terms, **options)

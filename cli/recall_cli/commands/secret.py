@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING
 import click
 
 from recall import extras, limits, paths
-from recall import repo as repos
 from recall.errors import UsageError
+from recall.git import repo as repos
 from recall_cli import options, output
 
 if TYPE_CHECKING:
-    from recall.secrets.store import Prompt
+    from recall.secrets.secret_store import Prompt
 
 _NOT_FOUND, _NOT_RUNNABLE = 127, 126
 _ANY_WORDS = {"ignore_unknown_options": True}

@@ -3,8 +3,9 @@
 import click
 
 from recall import files, paths, usage
-from recall import repo as repos
-from recall_cli import claims_view, options, output
+from recall.git import repo as repos
+from recall_cli import options, output
+from recall_cli.views import claims_view
 
 
 @click.command("show", epilog="Example: recall show pref-use-pnpm")
@@ -15,12 +16,12 @@ from recall_cli import claims_view, options, output
 def command(claim_id: str, personal: bool, private: bool, as_json: bool) -> None:
     """Print one claim in full."""
     from recall.vault import catalog as catalogs
-    from recall.vault import selection, store
+    from recall.vault import claim_store, selection
 
     repo, layer = repos.find(), options.layer_name(personal, private)
     catalog, top = catalogs.load(repo), claims_view.top_of(repo)
     chosen = catalog._replace(claims=[c for c in catalog.claims if layer in ("", c.layer)])
-    path = store.find(chosen, claim_id).path
+    path = claim_store.find(chosen, claim_id).path
     row = next(row for row in selection.listed(catalog.claims) if row.claim.path == path)
     usage.record("show", top, [(row.claim.scope, row.claim.id)])
     if as_json:

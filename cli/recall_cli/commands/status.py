@@ -10,7 +10,7 @@ from recall_cli import output, progress
 from recall_cli.options import as_json
 
 if TYPE_CHECKING:
-    from recall_workflows.overview import Budget, Overview
+    from recall_workflows.status import Budget, Overview
 
 _NEARLY_FULL = 0.9
 _CONTRACT_VERSION = 1
@@ -31,10 +31,10 @@ def command(every: bool, as_json: bool) -> None:
 def _describe_index(as_json: bool) -> None:
     from contextlib import closing
 
-    from recall import repo
+    from recall.git import repo
     from recall.index import db, status
     from recall.index.refresh import Index
-    from recall_workflows import overview
+    from recall_workflows import status as overview
 
     here = repo.require()
     with progress.Bar("indexing") as bar, closing(Index(here, bar.show)) as index:
@@ -93,7 +93,8 @@ def _print_budget(each: Budget) -> None:
 
 
 def _list_indexes(as_json: bool) -> None:
-    from recall import locations, repo
+    from recall import locations
+    from recall.git import repo
     from recall.index import status
 
     root = locations.storage_root(repo.find())

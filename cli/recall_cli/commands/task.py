@@ -11,10 +11,11 @@ from recall import extras, limits
 from recall.errors import UsageError
 from recall.tasks import capabilities
 from recall.tasks import task as tasks
-from recall_cli import options, output, task_view
+from recall_cli import options, output
+from recall_cli.views import task_view
 
 if TYPE_CHECKING:
-    from recall_workflows.tasks.queue import Entry
+    from recall.tasks.queue import Entry
 
 
 @click.group("task", epilog="Example: recall task add harvest && recall daemon --once")

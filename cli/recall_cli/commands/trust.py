@@ -5,8 +5,8 @@ import sys
 
 import click
 
-from recall import repo as repos
 from recall.errors import FOUND_SOMETHING, Refused
+from recall.git import repo as repos
 from recall_cli import options, output
 
 
@@ -20,7 +20,7 @@ def command(show: bool, revoke: bool, yes: bool, as_json: bool) -> int:
 
     They run with your rights, so read them first. Any change to them ends the trust.
     """
-    from recall import trust
+    from recall.plugins import trust
 
     repo, action = repos.require(), options.one_of(show=show, revoke=revoke)
     if action == "revoke":
@@ -54,7 +54,7 @@ def command(show: bool, revoke: bool, yes: bool, as_json: bool) -> int:
 
 
 def _require_person() -> None:
-    from recall_workflows import authorship
+    from recall_workflows.claims import authorship
     from recall_workflows.plugins.own_verbs_run import RUNNING
 
     authorship.require_person("`recall trust`")

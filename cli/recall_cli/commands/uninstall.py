@@ -17,8 +17,8 @@ def command(names: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
     Without an AGENT it disconnects all of them, and this repo's `git`. A file that nothing else
     has changed gets its own bytes back; from any other, only recall's entries go.
     """
-    from recall import repo
-    from recall_workflows import install, schedule, steps
+    from recall.git import repo
+    from recall_workflows.install import install, install_report, schedule
 
     here = repo.find()
     top = here.top if here else None
@@ -27,11 +27,11 @@ def command(names: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
         path = paths.shown(step.path, top)
         if as_json:
             record(step, top, dry_run)
-        elif step.action == steps.MANUAL:
+        elif step.action == install_report.MANUAL:
             say_left_alone(step, path)
         else:
             ours = f"recall's {parts_of(step) or 'lines'} from {path}"
-            what = path if step.action == steps.REMOVE else ours
+            what = path if step.action == install_report.REMOVE else ours
             output.say(f"{step.agent}: {'would remove' if dry_run else 'removed'} {what}")
     output.warn_of(outcome.warnings, top)
     if not outcome.steps and not as_json:

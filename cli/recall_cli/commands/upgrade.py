@@ -17,8 +17,8 @@ def command(dry_run: bool, force: bool, as_json: bool) -> int:
     Run it after you install a new release, or move recall. It installs nothing, and changes no
     claim and no config. A file that you edited is kept.
     """
-    from recall import repo
-    from recall_workflows import steps, upgrade
+    from recall.git import repo
+    from recall_workflows.install import install_report, upgrade
 
     here = repo.find()
     top = here.top if here else None
@@ -27,9 +27,9 @@ def command(dry_run: bool, force: bool, as_json: bool) -> int:
         path = paths.shown(step.path, top)
         if as_json:
             record(step, top, dry_run)
-        elif step.action == steps.MANUAL:
+        elif step.action == install_report.MANUAL:
             output.say(("yellow", f"kept {path}"), f": {step.reason}")
-        elif step.action == steps.TODO:
+        elif step.action == install_report.TODO:
             output.say(f"{step.agent}: ", ("yellow", "you must still act"), f": {step.reason}")
         else:
             done = f"would {step.action}" if dry_run else f"{step.action}d"

@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING
 import click
 
 from recall import paths
-from recall import repo as repos
 from recall.errors import FOUND_SOMETHING
-from recall_cli import claims_view, options, output, progress
+from recall.git import repo as repos
+from recall_cli import options, output, progress
+from recall_cli.views import claims_view
 
 if TYPE_CHECKING:
-    from recall_workflows.why import Explained, Line
-    from recall_workflows.why_history import Commit
+    from recall.git.blame import Commit
+    from recall_workflows.claims.why import Explained, Line
 
 
 @click.command("why", epilog="Example: recall why port 8080")
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 @options.as_json
 def command(text: tuple[str, ...], limit: int, as_json: bool) -> int:
     """Say who said a rule, when and why, and what it replaced."""
-    from recall_workflows.why import explain
+    from recall_workflows.claims.why import explain
 
     repo = repos.find()
     with progress.Clock("reading git's history"):

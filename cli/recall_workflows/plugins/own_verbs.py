@@ -9,14 +9,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from recall import files, locations, paths
-from recall import repo as repos
 from recall.errors import BadFile, NotARepository, Refused, UsageError, did_you_mean
 from recall.finding import Finding
+from recall.git import repo as repos
+from recall.git.repo import Repo
 from recall.plugins import discovery, verbs
 from recall.plugins.discovery import GLOBAL, PACKAGE, PROJECT
 from recall.plugins.verbs import Verb
 from recall.record import Record
-from recall.repo import Repo
 
 _LIKE_A_FILE = r"[\w./\\:~-]*([/\\][\w.-]+|\w\.(sh|bash|py|js|mjs|ts|rb|pl))"
 
@@ -98,7 +98,7 @@ def create(
 
 def remove(repo: Repo | None, name: str, *, personal: bool = False) -> list[Finding]:
     """Delete a verb, even a broken one. A copy of its files stays among the backups."""
-    from recall import trust
+    from recall.plugins import trust
 
     folder, known = _folder(repo, personal), every(repo)[0]
     path = os.path.join(folder, f"{name}.toml")
@@ -179,24 +179,25 @@ def _editing(
     repo: Repo | None, personal: bool, wanted: dict[str, bytes | None]
 ) -> Iterator[list[Finding]]:
     """Hold the vault's lock and compile afterwards. What would stop that stops the edit."""
-    from recall.vault import layers, lock, store
-    from recall_workflows import build, leaks, user_level
+    from recall.vault import claim_store, layers, lock
+    from recall_workflows import leaks
+    from recall_workflows.compile import project_files, user_files
 
-    created = [store.Write(path, None, data) for path, data in wanted.items() if data]
+    created = [claim_store.Write(path, None, data) for path, data in wanted.items() if data]
     warnings = list(leaks.before_write(created, None)) if created else []
     if repo is None or personal:
-        user_level.prepare()
+        user_files.prepare()
         with lock.locked(layers.global_layer()):
             yield warnings
-            warnings += user_level.run()[1]
+            warnings += user_files.run()[1]
         return
     for path in wanted:
         if os.path.realpath(path) != path:
             raise Refused(f"{_shown(path, repo)} is or lies behind a link; use a plain folder")
-    build.prepare(repo)
+    project_files.prepare(repo)
     with lock.locked(layers.project_layer(repo)):
         yield warnings
-        warnings += build.apply(repo, build.prepare(repo))
+        warnings += project_files.apply(repo, project_files.prepare(repo))
 
 
 def _write(wanted: dict[str, bytes | None]) -> None:

@@ -12,11 +12,12 @@ import subprocess
 import sys
 from collections.abc import Callable, Mapping, Sequence
 
-from recall import files, git, limits, paths, programs
+from recall import files, limits, paths, programs
 from recall.errors import FOUND_SOMETHING, BadFile, Refused, UsageError
+from recall.git import run
+from recall.git.repo import Repo
 from recall.plugins.verbs import Verb
-from recall.repo import Repo
-from recall_adapters import launcher
+from recall_adapters.settings import launcher
 
 RUNNING = "RECALL_VERBS"
 """The variable that names the own verbs that are running, outermost first."""
@@ -105,7 +106,7 @@ def _installed(program: str) -> str | None:
     if program in ("python", "python3"):
         return sys.executable
     if program in ("sh", "bash"):
-        core = paths.decoded(git.run(paths.home(), "--exec-path")).strip()
+        core = paths.decoded(run.git(paths.home(), "--exec-path")).strip()
         program = os.path.normpath(os.path.join(core, "..", "..", "..", "bin", program))
     try:
         return programs.command([program])[0]

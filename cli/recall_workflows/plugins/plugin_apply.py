@@ -7,17 +7,20 @@ import stat
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
-from recall import backups, files, locations, paths, transaction, trust
+from recall import backups, files, locations, paths
 from recall.errors import BadFile, Refused, StorageError, did_you_mean
 from recall.finding import Finding
-from recall.plugins import conformance, installed, protected
+from recall.git.repo import Repo
+from recall.plugins import conformance, installed, protected, trust
+from recall.plugins import journal as transaction
 from recall.plugins import manifest as manifests
 from recall.plugins.installed import Installed
-from recall.repo import Repo
-from recall.transaction import Journal
+from recall.plugins.journal import Journal
 from recall.vault import lock
 from recall.vault.layers import project_layer
-from recall_workflows import authorship, build, leaks
+from recall_workflows import leaks
+from recall_workflows.claims import authorship
+from recall_workflows.compile import project_files
 from recall_workflows.plugins import plugin_plan
 from recall_workflows.plugins.plugin_plan import DELETE, KEEP, LEAVE, Operation, Plan
 
@@ -134,10 +137,10 @@ def _carry_out(repo: Repo, journal: Journal, changes: Sequence[Operation]) -> No
 
 
 def _compile(repo: Repo, journal: Journal) -> list[Finding]:
-    plan = build.prepare(repo)
+    plan = project_files.prepare(repo)
     unchecked = leaks.before_compile(repo, plan)
     journal.expect((target.name, target.old, target.new) for target in plan.changes)
-    return build.apply(repo, plan) + unchecked
+    return project_files.apply(repo, plan) + unchecked
 
 
 def _prune(repo: Repo, changes: Sequence[Operation]) -> None:

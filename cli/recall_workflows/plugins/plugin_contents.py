@@ -106,7 +106,7 @@ class Contents:
         """recall's own generators write these, from the manifest's data."""
         api, design = self.manifest.api, self.manifest.design
         if api and api.cli:
-            from recall_compiler.generators.cli.generate import from_manifest
+            from recall.generate.cli.generate import from_manifest
 
             if api.openapi:
                 self._read(api.openapi)
@@ -124,7 +124,7 @@ class Contents:
 
     def _add_components(self, source: str, folder: str, *, for_react: bool) -> None:
         extras.require("generate", "coloraide", "tinycss2")
-        from recall_compiler.generators.ui.generate import generate
+        from recall.generate.ui.generate import generate
 
         path = self._path(source)
         text = files.decode(self._read(source), path)[0].removeprefix("\ufeff")

@@ -5,13 +5,12 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 
-from recall import trust
 from recall.errors import RecallError, Refused, did_you_mean
-from recall.plugins import discovery, installed, seams
+from recall.git.repo import Repo
+from recall.plugins import discovery, installed, seams, trust
 from recall.plugins import manifest as manifests
 from recall.plugins.discovery import Plugin
 from recall.record import Record
-from recall.repo import Repo
 
 ACTIVE, UNTRUSTED, AVAILABLE, BROKEN = "active", "untrusted", "available", "broken"
 

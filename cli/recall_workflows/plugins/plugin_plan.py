@@ -7,13 +7,13 @@ import os
 from collections.abc import Iterable, Mapping
 
 from recall import backups, files, locations, paths
+from recall.git.repo import Repo
 from recall.plugins import installed, protected, verbs
 from recall.plugins import manifest as manifests
 from recall.plugins.installed import Entry, Grant, Installed
+from recall.plugins.journal import digest
 from recall.plugins.manifest import Manifest
 from recall.record import Record
-from recall.repo import Repo
-from recall.transaction import digest
 from recall.vault import catalog as catalogs
 from recall.vault.claim import ACTIVE, Claim
 from recall.vault.layers import project_layer

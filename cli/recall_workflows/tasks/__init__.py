@@ -1,1 +1,1 @@
-"""Deferred work on DBOS, which only `queue` and `daemon` import."""
+"""Adding, running and exchanging deferred tasks."""

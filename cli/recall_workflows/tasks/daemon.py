@@ -12,12 +12,12 @@ from threading import Event, Timer
 from typing import Any
 
 from recall.errors import Locked, Refused
+from recall.tasks import queue as queues
 from recall.tasks import task as tasks
+from recall.tasks.queue import Entry, Queue
 from recall.tasks.task import Result, Task
 from recall.vault import lock
 from recall_workflows.tasks import exchange, execute, notes
-from recall_workflows.tasks import queue as queues
-from recall_workflows.tasks.queue import Entry, Queue
 
 MAX_STARTS = 5
 """A task that takes the machine down with it must not do so for ever."""

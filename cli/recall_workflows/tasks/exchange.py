@@ -11,13 +11,14 @@ from collections.abc import Sequence
 from recall import credentials, limits
 from recall.errors import RecallError, Refused, StorageError
 from recall.tasks import policy
+from recall.tasks import queue as queues
 from recall.tasks import task as tasks
+from recall.tasks.queue import Entry, Queue
 from recall.tasks.task import Result
-from recall_adapters import peek, ssh
-from recall_workflows import authorship
+from recall_adapters.remote import ssh
+from recall_adapters.settings import peek
+from recall_workflows.claims import authorship
 from recall_workflows.tasks import kept
-from recall_workflows.tasks import queue as queues
-from recall_workflows.tasks.queue import Entry, Queue
 
 BATCH = 50
 MAX_REQUEST_BYTES = BATCH * 8 * limits.PROMPT_BYTES

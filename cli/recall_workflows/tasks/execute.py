@@ -6,14 +6,15 @@ import os
 from collections.abc import Callable
 
 from recall import locations, paths
-from recall import repo as repos
 from recall.errors import RecallError, Refused
+from recall.git import repo as repos
 from recall.secrets import passphrase
 from recall.tasks import capabilities, policy
 from recall.tasks import task as tasks
 from recall.tasks.task import Result, Task
-from recall_adapters import headless, launcher, process
-from recall_workflows import authorship, writing
+from recall_adapters.headless import one_prompt, process
+from recall_adapters.settings import launcher
+from recall_workflows.claims import authorship, writing
 from recall_workflows.tasks import kept, notes
 
 
@@ -40,7 +41,7 @@ def _run(task: Task, folder: str | None, stop: Callable[[], bool]) -> process.En
         env["CLAUDE_CONFIG_DIR"] = locations.account_folder(repo)
         if env["CLAUDE_CONFIG_DIR"] == os.path.realpath(os.path.expanduser("~/.claude")):
             del env["CLAUDE_CONFIG_DIR"]
-    return headless.run(
+    return one_prompt.run(
         task.kind,
         task.prompt + (notes.INVITATION if "remember" in task.grants else ""),
         seconds=task.seconds,
@@ -54,7 +55,7 @@ def _run(task: Task, folder: str | None, stop: Callable[[], bool]) -> process.En
 
 def _outcome(task: Task, ended: process.Ended) -> Result:
     upkeep = task.kind in capabilities.UPKEEP
-    answer = ended.out if upkeep else headless.answer_in(task.kind, ended.out)
+    answer = ended.out if upkeep else one_prompt.answer_in(task.kind, ended.out)
     if ended.cut:
         state, note = {
             process.LATE: (tasks.TIMED_OUT, f"ended after {task.seconds} seconds"),

@@ -5,16 +5,16 @@ from __future__ import annotations
 import os
 
 from recall import paths
-from recall import repo as repos
 from recall.errors import Refused, UsageError
+from recall.git import repo as repos
 from recall.secrets import surface
 from recall.tasks import capabilities, policy
+from recall.tasks import queue as queues
 from recall.tasks import task as tasks
+from recall.tasks.queue import Entry, Queue
 from recall.tasks.task import Result, Task
-from recall_adapters import mesh, ssh
+from recall_adapters.remote import mesh, ssh
 from recall_workflows.tasks import exchange, kept
-from recall_workflows.tasks import queue as queues
-from recall_workflows.tasks.queue import Entry, Queue
 
 
 def add(wish: Task) -> Entry:

@@ -5,13 +5,13 @@ from __future__ import annotations
 import os
 import re
 
-from recall import repo as repos
 from recall.captures import inbox
 from recall.captures.inbox import Capture
 from recall.errors import RecallError
+from recall.git import repo as repos
 from recall.tasks.task import Result, Task
-from recall_workflows.upkeep import harvest
-from recall_workflows.upkeep.cycle_run import Run
+from recall_workflows.cycle import harvest
+from recall_workflows.cycle.cycle_run import Run
 
 INVITATION = (
     "\n\nIf you learn something that will still matter later, end your answer with one line"

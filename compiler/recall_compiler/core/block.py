@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Mapping, Sequence
 
-from recall import markers
-from recall.markers import Block
+from recall.instructions import markers
+from recall.instructions.markers import Block
 from recall.record import Record
 from recall.vault.claim import Claim
 from recall_compiler.core import budget, render, select

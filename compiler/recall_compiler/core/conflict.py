@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from recall.markers import BEGIN, END
+from recall.instructions.markers import BEGIN, END
 
 _SIDE = r"((?:(?![<|=>]{7}).*\n)*)"
 _WITH_BASE = rf"(?m)^<{{7}}.*\n{_SIDE}\|{{7}}.*\n{_SIDE}={{7}}\r?\n{_SIDE}>{{7}}.*\n?"

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from zlib import crc32
 
-from recall import markers
+from recall.instructions import markers
 from recall.vault import standing
 from recall.vault.claim import ACTIVE, PROPOSED, SUPERSEDED, Claim, Identity, term_key
 from recall_compiler.core import escape

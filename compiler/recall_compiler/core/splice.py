@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from recall import markers
-from recall.markers import BEGIN, BOM, END, Block
+from recall.instructions import markers
+from recall.instructions.markers import BEGIN, BOM, END, Block
 
 
 def splice(text: str | None, block: Block | None, body: Sequence[str]) -> str | None:

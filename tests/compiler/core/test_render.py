@@ -2,7 +2,7 @@
 
 import pytest
 
-from recall import markers
+from recall.instructions import markers
 from recall.vault.claim import Claim
 from recall_compiler.core import block, escape, render, wording
 

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from recall import markers
 from recall.errors import BadFile
-from recall.markers import BEGIN, END
+from recall.instructions import markers
+from recall.instructions.markers import BEGIN, END
 from recall.vault.claim import MODALITIES, Claim
 from recall_compiler.core import block, render
 from recall_compiler.core.splice import splice

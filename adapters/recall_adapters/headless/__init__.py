@@ -1,0 +1,1 @@
+"""Running an agent or a local model unattended."""

@@ -1,0 +1,1 @@
+"""What the agents leave behind: their own notes, and chats."""

@@ -1,0 +1,1 @@
+"""The user's other machines, reached over ssh."""

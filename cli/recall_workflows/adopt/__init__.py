@@ -1,0 +1,1 @@
+"""`import`: making claims of the rules that people have already written."""

@@ -1,0 +1,152 @@
+"""What `import` reads: the files and vaults that were named, or else those that the repo has."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+
+from recall import paths
+from recall.adopt import candidates, sources, total_recall
+from recall.adopt.candidates import Candidate
+from recall.adopt.sources import Source
+from recall.errors import BadFile, NoSources, Refused, StorageError, UsageError
+from recall.finding import Finding
+from recall.git import run
+from recall.git.repo import Repo, refuse_way_out
+from recall.instructions import discover
+from recall.record import Record
+from recall.vault import claim_store
+from recall.vault.claim import GLOBAL, HUMAN, PROJECT
+from recall_adapters import agents
+from recall_compiler.core.wording import forbids
+
+
+class Inputs(Record):
+    sources: list[Source]
+    candidates: list[Candidate]
+    findings: list[Finding]
+
+
+def gather(repo: Repo | None, named: Sequence[str], layer_name: str, today: str) -> Inputs:
+    """A fault in a file that was named is raised. In one that was only found, it is a warning."""
+    top = repo.top if repo else None
+    findings: list[Finding] = []
+    if named:
+        wanted = [path for name in named for path in _expanded(repo, name, layer_name)]
+    elif repo and layer_name == PROJECT:
+        wanted = _under(repo, repo.top)
+        findings += _left_out(repo, wanted)
+    else:
+        example = "~/.claude/CLAUDE.md" if layer_name == GLOBAL else "CLAUDE.local.md"
+        raise UsageError(f"name what to import, as in `recall import --{layer_name} {example}`")
+    if not wanted:
+        hint = f" ({findings[0].message})" if findings else ""
+        raise NoSources(
+            f"found no instruction file or Total Recall vault{hint}; name one to import"
+        )
+    read, of_vaults = [], []
+    for path in dict.fromkeys(wanted):
+        if os.path.isdir(path):
+            nodes, faults = total_recall.read(path, today)
+            of_vaults += candidates.of_nodes(nodes, lambda p: _name(p, top, layer_name), forbids)
+            findings += faults
+            continue
+        try:
+            name = _name(path, top, layer_name)
+            scoped = top and paths.inside(path, top) and layer_name != GLOBAL
+            read.append(sources.read(path, name, discover.governed_folder(name) if scoped else ""))
+            findings += read[-1].findings
+        except (BadFile, StorageError) as error:
+            if named:
+                raise
+            line, cause = (error.line, error.cause) if isinstance(error, BadFile) else (1, error)
+            findings.append(Finding(path, line, "unreadable", f"passed over: {cause}"))
+    storable, paths_of = [], {source.name: source.path for source in read}
+    for each in candidates.of_sources(read, forbids) + of_vaults:
+        if _reads_back(each):
+            storable.append(each)
+        else:
+            path = each.node.path if each.node else paths_of[each.places[0].name]
+            message = "left: it would not read back as a statement; start it with a plain word"
+            findings.append(Finding(path, each.places[0].line, "not-adopted", message))
+    return Inputs(read, storable, findings)
+
+
+def _reads_back(candidate: Candidate) -> bool:
+    """One text that no claim file can hold must not stop the import of the rest."""
+    claim = candidate.claim._replace(source=HUMAN, path=f"{candidate.claim.id}.md")
+    try:
+        claim_store.created(claim, candidate.node.details if candidate.node else "")
+    except Refused:
+        return False
+    return True
+
+
+def _name(path: str, top: str | None, layer_name: str) -> str:
+    """A project's claims are committed, so their evidence names no folder of this machine."""
+    if layer_name == PROJECT and not (top and paths.inside(path, top)):
+        return os.path.basename(path)
+    return paths.shown(path, None if layer_name == GLOBAL else top)
+
+
+def _expanded(repo: Repo | None, name: str, layer_name: str) -> list[str]:
+    given = os.path.abspath(os.path.expanduser(name))
+    path = os.path.realpath(given)
+    if not os.path.exists(path):
+        raise NoSources(f"{name} does not exist; name an instruction file, a folder or a vault")
+    if repo and layer_name == PROJECT:
+        _require_shareable(repo, name, given, path)
+    refuse_way_out(repo, given)
+    if not os.path.isdir(path):
+        if not (discover.is_text(os.path.basename(path)) or discover.is_text(name)):
+            raise Refused(f"{name} is no instruction file; name a Markdown file")
+        return [path]
+    if repo and paths.inside(path, repo.top) and (found := _under(repo, path)):
+        return found
+    if vault := total_recall.vault_in(path):
+        if repo and layer_name == PROJECT:
+            _require_shareable(repo, name, vault, os.path.realpath(vault))
+        refuse_way_out(repo, vault)
+        return [vault]
+    inner = [os.path.join(path, n) for n in sorted(os.listdir(path)) if n.endswith((".md", ".mdc"))]
+    return [p for each in inner if os.path.isfile(each) for p in _expanded(repo, each, layer_name)]
+
+
+def _require_shareable(repo: Repo, name: str, given: str, real: str) -> None:
+    """Nothing personal enters the project layer, which everyone who clones the repo reads."""
+    if discover.is_personal(given) or discover.is_personal(real):
+        raise Refused(f"{name} is personal; use --private to keep it out of the repo's own rules")
+    if paths.stays_in_tree(real, repo.top):
+        return
+    user_level = [agent.path() for agent in agents.every() if agent.folder]
+    if any(paths.shown(path).startswith("~/.") for path in (given, real)) or any(
+        paths.inside(real, os.path.realpath(folder)) for folder in user_level
+    ):
+        raise Refused(f"{name} is a user-level file; use --global to import it for all your repos")
+
+
+def _under(repo: Repo, folder: str) -> list[str]:
+    found = [os.path.join(repo.top, *name.split("/")) for name in discover.instruction_files(repo)]
+    found = [path for path in found if paths.inside(path, folder)]
+    vault = total_recall.vault_in(folder)
+    # A vault at the top is an export, perhaps of a personal layer, and an ignored one is personal.
+    if (
+        vault
+        and repo.top not in (vault, os.path.dirname(vault))
+        and paths.stays_in_tree(vault, repo.top)
+    ):
+        ignored = run.git(repo.top, "check-ignore", "--", vault, allow=(0, 1, 128))
+        found += [] if ignored else [vault]
+    return found
+
+
+def _left_out(repo: Repo, wanted: Sequence[str]) -> list[Finding]:
+    found = []
+    for name in discover.AT_TOP:
+        path = os.path.join(repo.top, name)
+        if os.path.isfile(path) and not os.path.islink(path) and path not in wanted:
+            message = (
+                f"{name} is not the team's; `recall import --private {name}` adopts it for you"
+            )
+            found.append(Finding(path, 1, "personal-file", message))
+    return found

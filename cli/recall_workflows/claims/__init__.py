@@ -1,0 +1,1 @@
+"""Recording, changing and explaining claims."""

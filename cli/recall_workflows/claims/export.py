@@ -1,0 +1,75 @@
+"""`export`: one layer's claims as a vault of SSSS memory nodes."""
+
+from __future__ import annotations
+
+import os
+import re
+from datetime import UTC, datetime
+
+from recall import backups, credentials, files
+from recall.adopt import ssss
+from recall.errors import BadFile, NotARepository, Refused
+from recall.finding import Finding
+from recall.git.repo import Repo, refuse_way_out
+from recall.record import Record
+from recall.vault import catalog as catalogs
+from recall.vault import claimfile, selection
+from recall.vault.claim import GLOBAL, Claim
+from recall.vault.selection import Listed
+from recall_workflows import leaks
+
+_OUR_MARK = b"\nx_recall_type: "
+
+
+class Node(Record):
+    claim: Claim
+    path: str
+    old: bytes | None
+    new: bytes
+
+    @property
+    def action(self) -> str:
+        return "created" if self.old is None else "unchanged" if self.old == self.new else "updated"
+
+
+def export(repo: Repo | None, layer_name: str, folder: str) -> tuple[list[Node], list[Finding]]:
+    """Write a node for each claim of any status, and return them with any warnings."""
+    if repo is None and layer_name != GLOBAL:
+        raise NotARepository("export needs a git tree; run it in a repo, or use --global")
+    catalog, folder = catalogs.load(repo), os.path.abspath(folder)
+    rows = selection.listed(catalog.claims)
+    rows = [row for row in rows if row.claim.layer == layer_name and not row.claim.intent]
+    unchecked = leaks.before_copying(repo, (row.claim.path for row in rows))
+    slugs: dict[str, str] = {}
+    for row in rows:
+        slug = "-".join(re.findall("[a-z0-9]+", row.claim.id.lower()))
+        plain = slug == row.claim.id
+        slugs[row.claim.id] = (
+            slug if plain else f"{slug}-{backups.digest(row.claim.id.encode())[:8]}".lstrip("-")
+        )
+    nodes = [_node(repo, row, slugs, folder) for row in rows]
+    for node in nodes:
+        if node.old is not None and _OUR_MARK not in node.old:
+            raise Refused(f"{node.path} exists, and recall did not write it; name another folder")
+    for node in nodes:
+        if node.old is not None and node.old != node.new:
+            backups.save(node.path, node.old)  # It may have been edited since.
+        files.replace(node.path, node.old, node.new)
+    return nodes, catalog.broken + unchecked
+
+
+def _node(repo: Repo | None, row: Listed, slugs: dict[str, str], folder: str) -> Node:
+    claim = row.claim
+    data = files.read(claim.path) or b""
+    for leak in credentials.findings(claim.path, files.decode(data, claim.path)[0]):
+        raise BadFile(leak.path, leak.line, leak.message)
+    text = ssss.node(
+        claim._replace(supersedes=tuple(slugs.get(name, name) for name in claim.supersedes)),
+        slugs[claim.id],
+        claimfile.details(data, claim.path),
+        claimfile.timestamp(datetime.fromtimestamp(os.path.getmtime(claim.path), UTC)),
+        slugs.get(row.superseded_by.id, "") if row.superseded_by else "",
+    )
+    path = os.path.join(folder, ssss.category(claim), f"{slugs[claim.id]}.md")
+    refuse_way_out(repo, path)
+    return Node(claim, path, files.read(path), text.encode())

@@ -1,0 +1,109 @@
+"""The one way a claim is written: under the vault's lock, decided, checked, stored and compiled."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from datetime import UTC, datetime
+
+from recall import paths
+from recall.finding import Finding
+from recall.git.repo import Repo
+from recall.record import Record
+from recall.vault import catalog as catalogs
+from recall.vault import claim_store, claimfile, lock, reconcile
+from recall.vault.catalog import Catalog
+from recall.vault.claim import GLOBAL, PROJECT, SUPERSEDED, Claim
+from recall.vault.layers import Layer
+from recall.vault.reconcile import Change, Decision
+from recall_compiler.plan import Plan
+from recall_workflows import leaks
+from recall_workflows.compile import project_files, user_files
+
+Decide = Callable[[Catalog, str], Decision]
+"""From the claims as they are and the time, what to change. It may be called more than once."""
+
+
+class Written(Record):
+    """A decision, carried out. `places` are the instruction files and lines that hold the claim."""
+
+    decision: Decision
+    changes: Sequence[Change]
+    places: Sequence[tuple[str, int]]
+    warnings: Sequence[Finding]
+    counted: bool = False
+
+    @property
+    def claim(self) -> Claim:
+        return self.decision.claim
+
+    @property
+    def changed(self) -> bool:
+        return bool(self.decision.changes)
+
+    @property
+    def retired(self) -> list[Claim]:
+        """Every other claim that this write superseded."""
+        return [
+            new
+            for _, new in self.changes
+            if new.status == SUPERSEDED and new.path != self.claim.path
+        ]
+
+
+class _Ready(Record):
+    decision: Decision
+    changes: Sequence[Change]
+    writes: Sequence[claim_store.Write]
+    plan: Plan | None
+    broken: Sequence[Finding]
+    unchecked: Sequence[Finding]
+
+
+def now() -> str:
+    return claimfile.timestamp(datetime.now(UTC))
+
+
+def write(
+    repo: Repo | None, layer: Layer, decide: Decide, *, details: Mapping[str, str] | None = None
+) -> Written:
+    """Change claims in `layer`. If anything refuses, compiling included, nothing changes.
+
+    `details` gives, by path, the markdown that goes below a new claim's statement.
+    """
+    if not os.path.isdir(os.path.join(layer.vault, lock.STATE_FOLDER)):
+        # A refusal must not leave even the lock's folder behind.
+        _prepare(repo, layer, decide, details)
+    with lock.locked(layer):
+        decision, changes, writes, plan, broken, unchecked = _prepare(repo, layer, decide, details)
+        claim_store.write(writes)
+        if plan is None:
+            return Written(decision, changes, (), [*broken, *unchecked])
+        if repo and layer.name == PROJECT:
+            warnings = project_files.apply(repo, plan)
+        else:
+            warnings = list(dict.fromkeys([*user_files.apply(plan), *broken]))
+    warnings += unchecked
+    places = [(paths.shown(name), line) for name, line in plan.places(decision.claim.id)]
+    return Written(decision, changes, places, warnings, plan.counted(decision.claim.id))
+
+
+def _prepare(
+    repo: Repo | None, layer: Layer, decide: Decide, details: Mapping[str, str] | None
+) -> _Ready:
+    catalog, moment = catalogs.load(repo), now()
+    # Whatever a hand edit or a killed writer left half superseded is finished on the way.
+    own = [claim for claim in catalog.claims if claim.scope == layer.scope]
+    leftovers = reconcile.unfinished(own, moment)
+    catalog = catalog._replace(claims=reconcile.applied(catalog.claims, leftovers))
+    decision = decide(catalog, moment)
+    changes = [*leftovers, *decision.changes]
+    writes = claim_store.prepare(layer, changes, details)
+    decision = decision._replace(claim=claim_store.located(decision.claim, writes))
+    plan = None
+    after = catalog._replace(claims=reconcile.applied(catalog.claims, decision.changes))
+    if repo and layer.name == PROJECT:
+        plan = project_files.prepare(repo, after)
+    elif layer.name == GLOBAL:
+        plan = user_files.prepare(after)
+    return _Ready(decision, changes, writes, plan, catalog.broken, leaks.before_write(writes, plan))

@@ -1,0 +1,1 @@
+"""Compiling rules into the project's and the user's instruction files."""

@@ -1,0 +1,183 @@
+"""One pass of upkeep: the claims as they stand in it, and its report."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import cached_property
+
+from recall import files, locations, paths
+from recall.errors import Locked, RecallError, StorageError
+from recall.finding import Finding
+from recall.git.repo import Repo
+from recall.record import Record
+from recall.vault import catalog as catalogs
+from recall.vault import claim_store, claimfile, layers, lock, projects, reconcile
+from recall.vault.catalog import Catalog
+from recall.vault.claim import PROJECT, Claim
+from recall.vault.layers import Layer
+from recall.vault.reconcile import Change
+from recall_workflows.claims import writing
+from recall_workflows.compile import project_files
+
+_CACHE = "upkeep.db"
+
+Progress = Callable[[int, int], None]
+"""Is told how many captures have been read, of how many."""
+
+
+class Event(Record):
+    """One change. `action` is a stable name for scripts, and `path` is the file that changed."""
+
+    action: str
+    path: str
+    detail: str = ""
+    claim: Claim | None = None
+
+
+class Run:
+    """A dry run makes each change in memory alone, so that later steps see what they would see.
+
+    So does a run that is not `attended`, for changes to the project: those are `left`.
+    Unless it `keeps_vault`, another machine does, and it leaves the personal claims alone.
+    """
+
+    def __init__(
+        self,
+        repo: Repo | None,
+        *,
+        dry_run: bool = False,
+        attended: bool = False,
+        progress: Progress | None = None,
+    ) -> None:
+        self.progress = progress
+        self.repo, self.dry_run, self.attended = repo, dry_run, attended
+        self.keeps_vault = True
+        self.now = writing.now()
+        self.vault = locations.personal_vault()
+        self.events: list[Event] = []
+        self.left: list[Event] = []
+        self.findings: list[Finding] = []
+        self.warnings: list[str] = []
+        self.errors: list[RecallError] = []
+        self._catalogs: dict[Layer, Catalog] = {}
+
+    @cached_property
+    def project(self) -> Layer | None:
+        """The project's layer, if this repo uses recall."""
+        layer = layers.project_layer(self.repo) if self.repo else None
+        return layer if layer and os.path.isdir(layer.vault) else None
+
+    def make_vault(self) -> None:
+        """`init --dir` made its folder, so if that is gone, its disk is not mounted."""
+        if self.dry_run or os.path.isdir(self.vault):
+            return
+        if locations.vault_was_moved():
+            raise StorageError(f"{self.vault} is missing; mount it, or run `recall init --dir`")
+        files.make_folder(self.vault, private=True)
+
+    def locked(self) -> AbstractContextManager[None]:
+        idle = self.dry_run or not os.path.isdir(self.vault)
+        return nullcontext() if idle else lock.locked(layers.global_layer())
+
+    @contextmanager
+    def surviving(self) -> Iterator[None]:
+        """Note an error and go on: one bad file must not stop the upkeep of the rest."""
+        try:
+            yield
+        except RecallError as error:
+            if type(error) is Locked:
+                raise
+            if str(error) not in map(str, self.errors):
+                self.errors.append(error)
+
+    def layers(self) -> list[Layer]:
+        """Every layer of the personal vault, each account's part on its own, and the project's."""
+        private = [layers.private_layer(name) for name in projects.names(self.vault)]
+        parts = [
+            layers.account_part(layer, account)
+            for layer in private
+            for account in ("", *layers.accounts_in(layer))
+        ]
+        found = [layers.global_layer(), *parts, *self._catalogs, *filter(None, [self.project])]
+        return [layer for layer in dict.fromkeys(found) if layer.name != layers.HELD]
+
+    def own_layers(self) -> list[Layer]:
+        """The layers whose claims this machine may change."""
+        return [layer for layer in self.layers() if self.keeps_vault or layer.name == PROJECT]
+
+    def catalog(self, layer: Layer) -> Catalog:
+        if layer not in self._catalogs:
+            # Another account's claims must not land in this account's cache.
+            cache = os.path.join(self.vault, lock.STATE_FOLDER, _CACHE)
+            repo, file = (self.repo, None) if layer.name == PROJECT else (None, cache)
+            found = catalogs.load(repo, [layer], write=not self.dry_run, cache_file=file)
+            self._catalogs[layer] = found
+            self.findings += found.broken
+        return self._catalogs[layer]
+
+    def reload(self) -> None:
+        """Forget the claims read so far: others may have written while the lock was free."""
+        if not self.dry_run:
+            self._catalogs.clear()
+
+    def claims(self, layer: Layer) -> list[Claim]:
+        return self.catalog(layer).claims
+
+    def may_write(self, layer: Layer) -> bool:
+        return not self.dry_run and (self.attended or layer.name != PROJECT)
+
+    def change(self, layer: Layer, changes: Sequence[Change], events: Sequence[Event]) -> None:
+        """Make `changes` to a layer's claims, all or none, and report them as `events`."""
+        if not changes:
+            return
+        catalog = self.catalog(layer)
+        if self.may_write(layer):
+            changes = self._written(layer, changes)
+        self._catalogs[layer] = catalog._replace(claims=reconcile.applied(catalog.claims, changes))
+        self.report(layer, events)
+
+    def report(self, layer: Layer, events: Sequence[Event]) -> None:
+        (self.events if self.attended or layer.name != PROJECT else self.left).extend(events)
+
+    def put(self, path: str, old: bytes | None, new: bytes | None, action: str) -> None:
+        """Write a file of the personal vault, or with None remove it, and report a change."""
+        if old == new:
+            return
+        if not self.dry_run:
+            files.change(path, old, new)
+        self.events.append(Event(action, path))
+
+    def put_claim(self, layer: Layer, path: str, old: bytes | None, new: bytes) -> Claim:
+        """Give a personal claim's file these bytes, and return the claim that they hold."""
+        claim = claimfile.parse(new, path, layer.name, layer.scope)[0]
+        if not self.dry_run:
+            files.replace(path, old, new)
+        self.forget_file(path)
+        catalog = self.catalog(layer)
+        claims = reconcile.applied(catalog.claims, [Change(None, claim)])
+        self._catalogs[layer] = catalog._replace(claims=claims)
+        return claim
+
+    def forget_file(self, path: str) -> None:
+        """Drop what was read from a file that has gone, or was replaced."""
+        self.findings = [finding for finding in self.findings if finding.path != path]
+        for layer, (claims, findings) in self._catalogs.items():
+            if paths.inside(path, layer.folder):
+                self._catalogs[layer] = Catalog(
+                    [claim for claim in claims if claim.path != path],
+                    [finding for finding in findings if finding.path != path],
+                )
+
+    def _written(self, layer: Layer, changes: Sequence[Change]) -> list[Change]:
+        with lock.locked(layer):
+            writes = claim_store.prepare(layer, changes)
+            if self.repo and layer.name == PROJECT:
+                catalog = self.catalog(layer)
+                after = reconcile.applied(catalog.claims, changes)
+                project_files.prepare(self.repo, catalog._replace(claims=after))
+            claim_store.write(writes)
+        # An edit can move the statement to another line, and a later edit compares every field.
+        parsed = (claimfile.parse(w.new, w.path, layer.name, layer.scope)[0] for w in writes)
+        return [Change(old, new) for (old, _), new in zip(changes, parsed, strict=True)]

@@ -1,0 +1,76 @@
+"""`promote`: proposals from what a person said in a chat export. The export is only read."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from glob import glob
+
+from recall import paths
+from recall.captures import inbox, inbox_text
+from recall.captures.inbox import Capture
+from recall.errors import NotARepository
+from recall.git import repo as repos
+from recall.git.repo import Repo
+from recall_adapters.notes import memory, transcripts
+from recall_adapters.notes.transcripts import Chat
+from recall_workflows import leaks
+from recall_workflows.claims import authorship
+from recall_workflows.cycle import harvest, normalize
+from recall_workflows.cycle.cycle_run import Progress, Run
+from recall_workflows.cycle.normalize_model import Model
+
+
+def promote(
+    repo: Repo | None,
+    path: str,
+    *,
+    private: bool = False,
+    dry_run: bool = False,
+    by_rule: bool = False,
+    progress: Progress | None = None,
+) -> Run:
+    """`private` says that the chats are about `repo`. A transcript names its own project."""
+    if private and repo is None:
+        raise NotARepository("--private needs a git tree; run it in the project's folder")
+    repos.refuse_way_out(repo, path)
+    run, chats = Run(repo, dry_run=dry_run, progress=progress), transcripts.read(path)
+    if not any(map(_said, chats)):
+        run.warnings.append(f"{path} holds no turn of yours; if it should, export it again")
+    if by_rule or dry_run or not Model(run.warnings).name:
+        chats = [c for c in chats if inbox_text.drafts(Capture("", _said(c), inbox.CHAT))]
+    if chats:
+        run.make_vault()
+    filed, mask = [], leaks.masking(run.warnings)
+    with run.locked():
+        done = _promoted(run.vault)
+        for chat in filter(_said, chats):
+            capture = _capture(run, chat, os.path.realpath(path), private, mask)
+            if capture.note not in done:
+                done.add(capture.note)
+                filed.append(harvest.file(run, capture))
+    readings = normalize.read(run, filed, by_rule=by_rule)
+    with run.locked():
+        normalize.admit(run, readings)
+    return run
+
+
+def _said(chat: Chat) -> str:
+    """The person's turns. A fence that one leaves open is closed, or it would swallow the rest."""
+    turns = filter(None, chat.turns)
+    return "\n---\n\n".join(turn + "\n```" * (turn.count("```") % 2) + "\n" for turn in turns)
+
+
+def _capture(run: Run, chat: Chat, path: str, private: bool, mask: Callable[[str], str]) -> Capture:
+    about = run.repo if private else repos.find(chat.place) if chat.place else None
+    folder = next((account for account in memory.accounts() if paths.inside(path, account)), "")
+    owner = harvest.owner(run, about, folder)
+    source, text = f"{chat.agent}@{authorship.machine_name()}", mask(_said(chat))
+    note = inbox.note_name(mask(chat.title), ascii((owner.project, owner.account, text)))
+    origin = mask(paths.shown(path))
+    return owner.claiming(Capture(source, text, inbox.CHAT, "", "", origin, note, run.now))
+
+
+def _promoted(vault: str) -> set[str]:
+    names = glob("archive/inbox/*/*/*.md", root_dir=vault)
+    return {note[1] for name in names if (note := inbox.note_of(name))}

@@ -1,0 +1,1 @@
+"""Answering an agent's events with context, or with a refusal."""

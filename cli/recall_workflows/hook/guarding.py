@@ -1,0 +1,113 @@
+"""Judging a tool call before it runs."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from recall import limits
+from recall.errors import Refused
+from recall.git import repo as repos
+from recall.git.repo import Repo
+from recall.guard import judge
+from recall.vault import catalog as catalogs
+from recall.vault import layers
+from recall.vault.claim import PROJECT, Claim
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+
+    from recall.guard.commands import Command
+    from recall.guard.edits import Edit
+    from recall_adapters.hook_protocol import Event
+
+_LONGEST_QUOTE = 2000
+_MOST_REPOS = 8
+
+
+def refusal(event: Event, warn: Callable[[str], None]) -> str:
+    """Why the tool must not run, for the model to read; nothing if it may."""
+    line, folder = event.shell_line()
+    edits = event.edits()
+    commands: list[Command] = []
+    if len(line) > limits.COMMAND_CHARACTERS:
+        raise Refused(
+            f"the command is over {limits.COMMAND_CHARACTERS:,} characters, so no guard read it;"
+            " split it"
+        )
+    if line:
+        from recall.guard.commands import run_by
+        from recall.guard.edits import by_command
+
+        commands = run_by(line, folder)
+        # To PowerShell a backslash parts a path. On Windows no event says which shell is meant.
+        if "\\" in line and (sys.platform == "win32" or event.text("tool_name") == "PowerShell"):
+            commands += run_by(line.replace("\\", "/"), folder)
+        edits = [edit for command in commands for edit in by_command(command)]
+    if not commands and not edits:
+        return ""
+    for repo, claims, own in _guards(event.folder, commands, edits):
+        court = judge.Judge(repo.top if repo else None)
+        breach = court.breach(list(claims), own, edits)
+        for claim, cause in court.skipped.items():
+            warn(f"a guard of {claim.id} was skipped: {cause}")
+        if breach:
+            from recall import usage
+
+            usage.record(
+                "guard", repo.top if repo else None, [(breach.claim.scope, breach.claim.id)]
+            )
+            return _explained(breach, claims[breach.claim])
+    return ""
+
+
+def _guards(
+    folder: str, commands: list[Command], edits: list[Edit]
+) -> Iterator[tuple[Repo | None, dict[Claim, str], list[Command]]]:
+    """The guards of each repo that the call touches, quoted, with the commands that run there.
+
+    The user's own come first and are loaded apart, so that nothing in a repo can hold them up.
+    """
+    home = repos.find(folder)
+    folders = {*(c.folder for c in commands), *(os.path.dirname(edit.path) for edit in edits)}
+    owners = {place: home if place == folder else _repo_of(place) for place in folders}
+    touched = list(dict.fromkeys([home, *filter(None, owners.values())]))[:_MOST_REPOS]
+    for personal in (True, False):
+        for repo in touched:
+            chosen = [one for one in layers.visible(repo) if (one.name != PROJECT) == personal]
+            name = "personal-guards" if personal else "project-guards"
+            rows = catalogs.view(repo, chosen, name, _guard_rows)
+            # A command in no repo at all still answers to the one that the agent works in.
+            own = [c for c in commands if (owners[c.folder] or home) == repo]
+            yield repo, {Claim._make(values): quote for values, quote in rows or ()}, own
+
+
+def _guard_rows(catalog: catalogs.Catalog) -> list[tuple[object, ...]]:
+    return [(tuple(claim), _quote(claim)) for claim in judge.guarding(catalog.claims)]
+
+
+def _repo_of(place: str) -> Repo | None:
+    """The repo that holds `place`, or would once it exists."""
+    while not os.path.isdir(place) and (parent := os.path.dirname(place)) != place:
+        place = parent
+    return repos.find(place)
+
+
+def _quote(claim: Claim) -> str:
+    from recall import credentials
+    from recall_compiler.core import render
+
+    statement, why = claim.statement[:_LONGEST_QUOTE], claim.why[:_LONGEST_QUOTE]
+    if credentials.kind_in(f"{statement}\n{why}"):
+        return f"Its text is in {claim.path}."
+    line = render.forms(claim._replace(statement=statement, title="", why=""))[0]
+    return f'The rule: "{line.removeprefix("- ")}"' + (f" Why: {why}" if why else "")
+
+
+def _explained(breach: judge.Breach, quote: str) -> str:
+    claim = breach.claim
+    return (
+        f"Blocked by recall: the {claim.layer} rule {claim.id} forbids {breach.deed}.\n{quote}\n"
+        "Do it in a way that keeps the rule, or ask the user. Do not work around the guard."
+    )

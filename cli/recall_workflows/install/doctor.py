@@ -1,0 +1,273 @@
+"""`doctor`: what each agent receives when it starts here, and what it misses. It writes nothing."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections import Counter
+from collections.abc import Sequence
+
+from recall import limits, manifest, paths
+from recall.errors import RecallError
+from recall.finding import Finding
+from recall.git.repo import Repo
+from recall.instructions import markers
+from recall.instructions.agent import Agent
+from recall.record import Record
+from recall.vault import catalog as catalogs
+from recall.vault import layers, standing
+from recall.vault.catalog import Catalog
+from recall.vault.claim import GLOBAL, PRIVATE, PROJECT, Claim
+from recall_adapters import agents, held, loading, readers
+from recall_adapters.hook_protocol import PROTOCOLS
+from recall_adapters.loading import File
+from recall_adapters.settings import peek
+from recall_compiler import targets
+from recall_compiler.plan import Plan
+from recall_compiler.tree import WorkTree
+from recall_workflows.compile import project_files, user_files
+from recall_workflows.hook import context_text
+from recall_workflows.install import agent_files, doctor_setup, install
+from recall_workflows.install.doctor_setup import Setup
+
+ENFORCED, LIKELY = "enforced", "likely"
+ONCE, SCOPED, ELSEWHERE = "once", "scoped", "elsewhere"
+COUNTED, OVERRIDDEN = "counted", "overridden"
+MISSING, DOUBLED, STALE = "missing", "doubled", "stale"
+BY_HOOK = "hook"
+
+_IDS_SHOWN = 5
+_UNREAD = (loading.HIDDEN, loading.OUTSIDE, loading.CUT, loading.DROPPED)
+
+
+class Arrival(Record):
+    """What becomes of one rule. `through` has a file's path, or BY_HOOK, for each copy."""
+
+    claim: Claim
+    state: str
+    through: list[str]
+    condensed: bool = False
+
+
+class Report(Record):
+    """An agent that is not `examined` is one that neither the user nor the project has."""
+
+    agent: Agent
+    present: bool
+    examined: bool
+    setup: Setup
+    files: list[File]
+    rules: list[Arrival]
+    findings: list[Finding]
+
+    @property
+    def delivery(self) -> str:
+        """Hooks bring whatever the files lack, and run the guards. Files alone promise nothing."""
+        return ENFORCED if self.setup.hooks == doctor_setup.ACTIVE else LIKELY
+
+
+class _Scene(Record):
+    """`plans` has, by layer, what a compile would write; `faults`, what would stop one."""
+
+    cwd: str
+    top: str | None
+    catalog: Catalog
+    plans: dict[str, Plan]
+    faults: list[Finding]
+
+
+def examine(repo: Repo | None, names: Sequence[str]) -> tuple[list[Report], list[Finding]]:
+    """A report on each agent, and the findings that concern them all."""
+    chosen = install.named(names) if names else agents.every()
+    scene = _scene(repo)
+    targeted = _targeted(repo) if repo and PROJECT in scene.plans else set()
+    reports = [_report(agent, scene, bool(names), agent.name in targeted) for agent in chosen]
+    return reports, scene.faults
+
+
+def _targeted(repo: Repo) -> set[str]:
+    choice = targets.configured(targets.settings(WorkTree(repo.top)), readers.every())
+    return {reader.name for reader in choice.everyone}
+
+
+def _scene(repo: Repo | None) -> _Scene:
+    catalog = catalogs.uncached(layers.visible(repo))
+    plans, faults = {}, catalog.broken
+    for name in (PROJECT, GLOBAL) if repo else (GLOBAL,):
+        try:
+            if repo and name == PROJECT:
+                plans[name] = project_files.preview(repo, catalog)
+            else:
+                plans[name] = user_files.preview(catalog)
+            faults += [f for f in plans[name].findings if f.code == "other-vault"]
+        except RecallError as error:
+            path, line = getattr(error, "path", manifest.path()), getattr(error, "line", 1)
+            message = getattr(error, "cause", str(error))
+            faults.append(Finding(path, line, "cannot-compile", message, error=True))
+    return _Scene(os.getcwd(), repo.top if repo else None, catalog, plans, faults)
+
+
+def _report(agent: Agent, scene: _Scene, asked: bool, targeted: bool) -> Report:
+    present = agent_files.is_present(agent)
+    setup = doctor_setup.examine(agent, loading.folders(scene.cwd, scene.top))
+    files = loading.load(agent, scene.cwd, scene.top)
+    reads = bool(agent.reading.user or agent.reading.project or agent.tailor)
+    examined = reads and (present or asked or targeted or agent.hooks is not None)
+    rules = _arrivals(agent, files, setup, scene) if reads else []
+    findings = []
+    if examined:
+        # A project's rules concern the teammates who use this agent, even if this user does not.
+        own = present or asked
+        concerning = [rule for rule in rules if own or rule.claim.layer == PROJECT]
+        unread = {file: _entire(file, scene.top) for file in files if file.state in _UNREAD}
+        missing = [rule.claim for rule in concerning if rule.state == MISSING]
+        lost = held.copies([*unread.values()], missing)
+        holders = {copy.path for each in lost.values() for copy in each}
+        for file, entire in unread.items():
+            if file.path in holders or _says_more(entire, files):
+                findings.append(_of_file(agent, file, scene))
+        findings += _of_rules(agent, concerning, lost, setup, scene) + setup.findings * own
+    return Report(agent, present, examined, setup, files, rules, findings)
+
+
+def _arrivals(agent: Agent, files: list[File], setup: Setup, scene: _Scene) -> list[Arrival]:
+    claims = scene.catalog.claims
+    live = [claim for claim in standing.live(claims) if claim.binding]
+    losers, copies = standing.overridden(standing.live(claims)), held.copies(files, claims)
+    served = whole = ()
+    if setup.hooks == doctor_setup.ACTIVE and agent.name in PROTOCOLS:
+        protocol, today = PROTOCOLS[agent.name], time.strftime("%Y-%m-%d")
+        _, served, whole = context_text.start(scene.catalog, files, scene.top, protocol, today)
+    later = {file.path for file in files if file.state == loading.ON_DEMAND}
+    twins = Counter(claim.statement for claim in live)
+    arrivals = []
+    for claim in live:
+        found, key = copies.get(claim.path, []), (claim.scope, claim.id)
+        through = [copy.path for copy in found] + [BY_HOOK] * (key in served)
+        if claim in losers:
+            state = OVERRIDDEN
+        elif len(through) > twins[claim.statement]:
+            state = DOUBLED
+        elif through:
+            state = SCOPED if later.issuperset(through) else ONCE
+        else:
+            state = _absence(claim, scene)
+        full = key in whole or any(copy.whole for copy in found)
+        arrivals.append(Arrival(claim, state, through, bool(through) and not full))
+    sound = {copy.line for claim in live for copy in copies.get(claim.path, ())}
+    for claim in claims:
+        if left := [copy.path for copy in copies.get(claim.path, ()) if copy.line not in sound]:
+            arrivals.append(Arrival(claim, STALE, left))
+    return arrivals
+
+
+def _absence(claim: Claim, scene: _Scene) -> str:
+    """A rule may be absent by design: for its block's budget, or since it is another folder's."""
+    plan = scene.plans.get(claim.layer)
+    if plan and plan.counted(claim.id):
+        return COUNTED
+    if plan and claim.paths and scene.top:
+        here = paths.shown(os.path.realpath(scene.cwd), scene.top) + "/"
+        current = {target.name for target in plan.targets if target.old == target.new}
+        for name, _ in plan.places(claim.id):
+            folder = name.rpartition("/")[0]
+            if (
+                name in current
+                and folder[:1] not in ("", ".")
+                and not here.startswith(f"{folder}/")
+            ):
+                return ELSEWHERE
+    return MISSING
+
+
+def _entire(file: File, top: str | None) -> File:
+    may_read = not (top and paths.inside(file.path, top)) or paths.stays_in_tree(file.path, top)
+    may_read = may_read and file.state != loading.UNEXAMINED
+    data = may_read and peek.data(file.path, limits.INSTRUCTION_BYTES)
+    text = (data or b"").decode("utf-8-sig", errors="replace")
+    return file._replace(state=loading.WHOLE, text=text)
+
+
+def _says_more(entire: File, files: Sequence[File]) -> bool:
+    """Whether a file has words of the user's that do not arrive, through it or any other."""
+    arrived = {line.strip() for file in files for line in file.text.split("\n")}
+    own = markers.without_block(entire.text).split("\n")
+    cut = any(file.path == entire.path and file.state == loading.CUT for file in files)
+    return cut or any(line.strip() not in arrived for line in own if line.strip())
+
+
+def _of_file(agent: Agent, file: File, scene: _Scene) -> Finding:
+    cause, reading = paths.shown(file.cause, scene.top), agent.reading
+    if file.state == loading.HIDDEN:
+        line = "@" + os.path.relpath(file.path, os.path.dirname(file.cause)).replace(os.sep, "/")
+        fix = f"add the line `{line}` to that file" if reading.imports else "merge the two"
+        message = f"hidden by {cause}, so {agent.title} does not load it; {fix}"
+    elif file.state == loading.OUTSIDE:
+        message = (
+            f"{cause} imports it, but a headless {agent.title} skips an import from above the"
+            " folder that it starts in; start it at the top, or make that file a link to this one"
+        )
+    elif file.state == loading.CUT:
+        kept = len(file.text.encode())
+        message = f"cut: {agent.title} reads {kept:,} of its {file.size:,} bytes; shorten it"
+    else:
+        message = f"dropped: {agent.title} has no room for its {file.size:,} bytes; shorten it"
+        message += ", or the files above it" * bool(reading.shared_bytes)
+    return Finding(file.path, 1, f"file-{file.state}", message)
+
+
+def _of_rules(
+    agent: Agent,
+    rules: Sequence[Arrival],
+    lost: dict[str, list[held.Copy]],
+    setup: Setup,
+    scene: _Scene,
+) -> list[Finding]:
+    """One finding for all the rules that share a fault and its fix."""
+    groups: dict[tuple[str, str, bool], list[Claim]] = {}
+    for rule in rules:
+        where = ", ".join(paths.shown(path, scene.top) for path in rule.through)
+        error = True
+        if rule.state == DOUBLED:
+            message, error = f"doubled, in {where}; {_undoubling(agent, rule)}", bool(agent.hooks)
+        elif rule.state == STALE:
+            message = f"no longer in force, but still in {where}; run `recall compile`"
+        elif rule.state == MISSING and rule.claim.path in lost:
+            holder = paths.shown(lost[rule.claim.path][0].path, scene.top)
+            message = f"missing, as {holder} does not arrive whole; mend that as said above"
+        elif rule.state == MISSING:
+            message, error = _why_missing(agent, rule.claim, setup, scene)
+        else:
+            continue
+        groups.setdefault((f"rule-{rule.state}", message, error), []).append(rule.claim)
+    return [
+        Finding(claims[0].path, claims[0].line, code, f"{_named(claims)}: {message}", error)
+        for (code, message, error), claims in groups.items()
+    ]
+
+
+def _undoubling(agent: Agent, rule: Arrival) -> str:
+    if agent.hooks or rule.claim.layer != PROJECT:
+        return "keep one copy, or have one file import the other"
+    return "it reads other agents' files too, so take out of `targets` what your team does not use"
+
+
+def _why_missing(agent: Agent, claim: Claim, setup: Setup, scene: _Scene) -> tuple[str, bool]:
+    """The message, and whether the user can do anything about it."""
+    plan, install_it = scene.plans.get(claim.layer), f"run `recall install {agent.name}`"
+    if claim.layer == PRIVATE and agent.hooks:
+        if setup.hooks == doctor_setup.ACTIVE:
+            return "missing from the start-up text, which is full; shorten or retire some", True
+        return "missing, as only a hook brings a private rule; mend its hooks as said below", True
+    if claim.layer == PRIVATE or (claim.layer == GLOBAL and not agent.user_file):
+        return f"missing, as recall has no way to give {agent.title} a {claim.layer} rule", False
+    if claim.layer == GLOBAL:
+        return f"missing from its user-level file; {install_it}", True
+    if plan is None or plan.changes:
+        return "missing, as the compiled files are out of date; run `recall compile`", True
+    return f"missing, as no file that it loads is among the `targets`; {install_it}", True
+
+
+def _named(claims: Sequence[Claim]) -> str:
+    more = f" and {len(claims) - _IDS_SHOWN:,} more" * (len(claims) > _IDS_SHOWN)
+    return ", ".join(claim.id for claim in claims[:_IDS_SHOWN]) + more

@@ -1,0 +1,97 @@
+"""Whether an agent's hooks, MCP server and skills are in place and would run."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from collections.abc import Sequence
+from typing import Any
+
+from recall import files
+from recall.errors import BadFile, StorageError
+from recall.finding import Finding
+from recall.instructions.agent import Agent
+from recall.record import Record
+from recall_adapters import skills
+from recall_adapters.settings import launcher, registration
+from recall_adapters.settings.registration import HOOKS
+
+ACTIVE, MISSING, BROKEN, INACTIVE, UNSUPPORTED = (
+    "active", "missing", "broken", "inactive", "unsupported",
+)  # fmt: skip
+
+
+class Setup(Record):
+    """The state of each part. INACTIVE hooks are registered, but untrusted or switched off."""
+
+    hooks: str
+    mcp: str
+    skills: str
+    findings: list[Finding]
+
+
+def examine(agent: Agent, folders: Sequence[str]) -> Setup:
+    states = dict.fromkeys(Setup._fields[:3], UNSUPPORTED)
+    findings = []
+    for path, parts in registration.places(agent).items():
+        for part in parts:
+            try:
+                text = files.read_text(path)
+                settings = registration.parse(agent, part, text, path)
+            except (BadFile, StorageError) as error:
+                line, cause = (
+                    (error.line, error.cause) if isinstance(error, BadFile) else (1, error)
+                )
+                states[part] = BROKEN
+                findings.append(Finding(path, line, "bad-settings", str(cause), error=True))
+                continue
+            found = _hooks(agent, settings, folders) if part == HOOKS else _server(agent, settings)
+            states[part], code, message = found
+            findings += [Finding(path, 1, code, message)] if code else []
+    if links := skills.links(agent):
+        lost = [path for path in links if not os.path.isfile(os.path.join(path, "SKILL.md"))]
+        states["skills"] = MISSING if lost else ACTIVE
+        if lost:
+            message = f"{len(lost)} of recall's {len(links)} skills are missing; {_install(agent)}"
+            findings.append(Finding(agent.path(agent.skills), 1, "skills-missing", message))
+    return Setup(**states, findings=list(dict.fromkeys(findings)))
+
+
+def _hooks(agent: Agent, settings: dict[str, Any], folders: Sequence[str]) -> tuple[str, str, str]:
+    assert agent.hooks
+    ours = registration.our_hooks(settings.get("hooks"))
+    events = [event for event, _, _ in ours]
+    if lacking := [event for event in registration.events(agent) if event not in events]:
+        return MISSING, "hooks-missing", f"hooks missing: {', '.join(lacking)}; {_install(agent)}"
+    for event, group, index in ours:
+        command = settings["hooks"][event][group]["hooks"][index]["command"]
+        if not shutil.which(program := launcher.program_in(str(command))):
+            return (
+                BROKEN,
+                "hooks-broken",
+                f"the hooks run {program}, which is gone; {_install(agent)}",
+            )
+    if agent.hooks.obstacle and (obstacle := agent.hooks.obstacle(agent, folders)):
+        return INACTIVE, "hooks-inactive", obstacle
+    if len(set(events)) < len(events):
+        return ACTIVE, "hooks-doubled", f"a hook is registered twice; {_install(agent)}"
+    return ACTIVE, "", ""
+
+
+def _server(agent: Agent, settings: dict[str, Any]) -> tuple[str, str, str]:
+    entry = registration.our_server(agent, settings)
+    if entry is None:
+        return MISSING, "mcp-missing", f"the MCP server is not registered; {_install(agent)}"
+    if not shutil.which(program := str(entry.get("command"))):
+        return (
+            BROKEN,
+            "mcp-broken",
+            f"the MCP server is {program}, which is gone; {_install(agent)}",
+        )
+    if entry.get("enabled") is False:
+        return INACTIVE, "mcp-inactive", "the MCP server has `enabled = false`; remove that line"
+    return ACTIVE, "", ""
+
+
+def _install(agent: Agent) -> str:
+    return f"run `recall install {agent.name}`"

@@ -1,0 +1,134 @@
+"""Connecting recall to the programs that call it, and disconnecting it."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+
+from recall import files, manifest
+from recall.errors import BadFile, UsageError, did_you_mean
+from recall.finding import Finding
+from recall.git import repo as repos
+from recall.git.repo import Repo
+from recall.instructions.agent import Agent
+from recall.record import Record
+from recall.vault import lock
+from recall.vault.layers import global_layer
+from recall_adapters import agents, githook
+from recall_adapters.settings import launcher
+from recall_adapters.settings.registration import HOOKS
+from recall_workflows.compile import project_files
+from recall_workflows.install import add_target, agent_files
+from recall_workflows.install.install_report import MANUAL, TODO, UNCHANGED, Step, action
+
+GIT, TARGET = "git", "target"
+_PRE_COMMIT = ("pre-commit",)
+
+
+class Outcome(Record):
+    steps: list[Step]
+    warnings: list[Finding]
+
+
+def named(names: Sequence[str], *also: str) -> list[Agent]:
+    """The agents with these names. `also` are other names that the command takes."""
+    choices = [*agents.names(), *also]
+    for name in names:
+        if name not in choices:
+            hint = did_you_mean(name, choices)
+            raise UsageError(f"no agent `{name}`{hint}; choose from: {', '.join(choices)}")
+    return [agent for agent in agents.every() if agent.name in names]
+
+
+def install(repo: Repo | None, names: Sequence[str], *, dry_run: bool = False) -> Outcome:
+    """Connect the agents in `names`; without any, all that the user has, and this repo's git."""
+    chosen = named(names, GIT) if names else list(filter(agent_files.is_present, agents.every()))
+    here = _repo_for(names, repo)
+    in_git = githook.plan_install(here) if here else []
+    # `targets` is the team's, and so changes only for an agent that was asked for by name.
+    new_targets = [
+        agent for agent in chosen if repo and names and add_target.target_edit(repo, agent)
+    ]
+    steps, warnings = _change(agent_files.plan_install, chosen, in_git, dry_run)
+    if repo and new_targets:
+        steps += [step for agent in new_targets for step in _make_target(repo, agent, dry_run)]
+        warnings += [] if dry_run else project_files.run(repo)[1]
+    return Outcome(steps + _left_to_do(chosen, steps, None if names else repo), warnings)
+
+
+def uninstall(repo: Repo | None, names: Sequence[str], *, dry_run: bool = False) -> Outcome:
+    chosen = named(names, GIT) if names else agents.every()
+    here = _repo_for(names, repo)
+    in_git = githook.plan_uninstall(here) if here else []
+    return _change(agent_files.plan_uninstall, chosen, in_git, dry_run)
+
+
+def _repo_for(names: Sequence[str], repo: Repo | None) -> Repo | None:
+    return (repo or repos.require()) if GIT in names else None if names else repo
+
+
+def _change(
+    planner: Callable[[Sequence[Agent]], agent_files.Plan],
+    chosen: Sequence[Agent],
+    in_git: Sequence[githook.Edit | githook.Manual],
+    dry_run: bool,
+) -> Outcome:
+    steps: list[Step] = []
+    warnings: list[Finding] = []
+    if chosen:
+        # Planned before any lock is taken too, so that a refusal leaves nothing behind.
+        plan = planner(chosen)
+        if not dry_run and (plan.steps or os.path.exists(manifest.path())):
+            layer = global_layer()
+            vault_lock = lock.locked(layer) if os.path.isdir(layer.vault) else nullcontext()
+            with manifest.locked(), vault_lock:
+                plan = planner(chosen)
+                warnings = agent_files.apply(plan)
+        order = [agent.name for agent in chosen]
+        steps = sorted(plan.steps, key=lambda step: order.index(step.agent))
+    for item in in_git:
+        if isinstance(item, githook.Manual):
+            steps.append(
+                Step(GIT, MANUAL, item.path, _PRE_COMMIT, item.reason, githook.LINE_TO_ADD)
+            )
+            continue
+        if not dry_run:
+            githook.apply(item)
+        steps.append(Step(GIT, action(item.old, item.new), item.path, _PRE_COMMIT))
+    return Outcome(steps, warnings)
+
+
+def _make_target(repo: Repo, agent: Agent, dry_run: bool) -> list[Step]:
+    if (edit := add_target.target_edit(repo, agent)) is None:
+        return []
+    path = os.path.join(repo.top, edit.name)
+    if not dry_run:
+        files.replace(path, edit.old, edit.new or b"")
+    return [Step(agent.name, action(edit.old, edit.new), path, (TARGET,))]
+
+
+def _left_to_do(chosen: Sequence[Agent], done: Sequence[Step], repo: Repo | None) -> list[Step]:
+    changed = {step.agent for step in done if HOOKS in step.parts and step.action != UNCHANGED}
+    steps = []
+    for agent in chosen:
+        if hooks := agent.hooks:
+            obstacle = hooks.obstacle(agent, [os.getcwd()]) if hooks.obstacle else ""
+            if reason := obstacle or hooks.approval * (agent.name in changed):
+                steps.append(Step(agent.name, TODO, agent.path(hooks.file), (HOOKS,), reason))
+        elif repo and _lacks_target(repo, agent):
+            reason = f"to compile this project's rules for it, run `recall install {agent.name}`"
+            steps.append(Step(agent.name, TODO, repo.top, (TARGET,), reason))
+    if (first := next((a for a in chosen if a.skills), None)) and not shutil.which("recall"):
+        program = launcher.command()[0]
+        reason = f"put {os.path.dirname(program)} on PATH, as the skills and rules say `recall`"
+        steps.append(Step(first.name, TODO, program, (agent_files.SKILL,), reason))
+    return steps
+
+
+def _lacks_target(repo: Repo, agent: Agent) -> bool:
+    try:
+        return add_target.target_edit(repo, agent) is not None
+    except BadFile:
+        return False  # A repo's broken config is no reason to leave the user's agents unconnected.

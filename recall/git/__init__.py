@@ -1,0 +1,1 @@
+"""All that knows git. `run` is the only caller of the program."""

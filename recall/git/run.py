@@ -1,0 +1,58 @@
+"""The only caller of git."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+
+from recall import paths, programs
+from recall.errors import StorageError
+
+# These choose the user's own configuration, and say nothing about which repository is meant.
+_KEPT = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_EXEC_PATH")
+# A repository's config can name programs that a mere listing or log would start.
+_NO_PROGRAMS = ("-c", "core.fsmonitor=false", "-c", "log.showSignature=false")
+
+
+class GitFailed(StorageError):
+    """git is missing, or ended with a status that the caller did not allow."""
+
+
+def git(
+    folder: str,
+    *args: str,
+    stdin: bytes = b"",
+    index_file: str | None = None,
+    allow: tuple[int, ...] = (0,),
+) -> bytes:
+    """Run git on the repository at `folder` and return its output.
+
+    Inherited `GIT_*` variables are dropped: inside a git hook they name the repository being
+    committed to. `index_file` passes on the one that a pre-commit check needs.
+    """
+    env = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k in _KEPT}
+    env["GIT_OPTIONAL_LOCKS"] = "0"
+    if index_file:
+        env["GIT_INDEX_FILE"] = index_file
+    if "commit" not in args:  # The hooks of the user's own vault may push.
+        # A partial clone would fetch the files that it lacks. Windows can lose an empty value.
+        env["GIT_ALLOW_PROTOCOL"] = "none"
+    command = ["git", *_NO_PROGRAMS, "-C", folder, *args]
+    try:
+        command = programs.command(command)
+        done = subprocess.run(command, input=stdin, capture_output=True, env=env, check=False)
+    except OSError as error:
+        raise GitFailed(f"cannot run git: {error.strerror}; install it or add it to PATH") from None
+    if done.returncode not in allow:
+        cause = done.stderr.decode(errors="replace").strip().partition("\n")[0]
+        verb = next((word for word in args if word != "-c" and "=" not in word), args[0])
+        # On a full disk git often says only what it could not write.
+        wrote = any(word in cause for word in ("write", "create", "couldn't set"))
+        fix = "check its rights and the disk" if wrote else "mend that"
+        raise GitFailed(f"git {verb} failed in {folder}: {cause}; {fix}, and try again")
+    return done.stdout
+
+
+def names(output: bytes) -> list[str]:
+    """The file names in the output of a `-z` command."""
+    return [paths.decoded(name) for name in output.split(b"\0") if name]

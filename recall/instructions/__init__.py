@@ -1,0 +1,1 @@
+"""Instruction files: which a repo has, what they hold, and what an agent loads."""

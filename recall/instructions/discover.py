@@ -1,0 +1,94 @@
+"""Which instruction files a repo has, and which files each one speaks of."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+import re
+
+from recall import files, limits, paths
+from recall.errors import RecallError
+from recall.git import run
+from recall.git.repo import Repo
+
+AT_TOP = ("AGENTS.md", "CLAUDE.md", "GEMINI.md", "CLAUDE.local.md", "AGENTS.override.md")
+_NAMES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md", ".cursorrules", ".windsurfrules", ".clinerules")
+_IN_FOLDERS = (
+    r"\.claude/(?:CLAUDE\.md|rules/.+\.md)|\.cursor/rules/.+\.mdc?"
+    r"|\.github/(?:copilot-instructions|instructions/.+\.instructions)\.md"
+    r"|\.(?:clinerules|windsurf/rules)/.+\.md"
+)
+_FILE = re.compile(rf"(?:(.*?)/)??(?:{_IN_FOLDERS}|{'|'.join(map(re.escape, _NAMES))})")
+_PERSONAL = re.compile(r"(?i)\.(?:local|override)\.mdc?$")
+# Instruction files in these folders are specimens, or belong to another project.
+_NOT_OURS = re.compile(
+    r"(?i)(?:^|/)(?:\..*|_*(?:fixtures?|snapshots)_*|testdata|examples?|samples?|templates?"
+    r"|vendor|third[_-]party|node_modules)(?:/|$)"
+)
+
+
+def instruction_files(repo: Repo) -> list[str]:
+    """The team's instruction files by their names from the top, those nearest the top first.
+
+    Files that git ignores and personal ones are left out. A link stands for the file that it
+    leads to, unless that lies outside the repo.
+    """
+    listed = run.git(repo.top, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    found: dict[str, None] = {}
+    for name in sorted(filter(_is_ours, run.names(listed)), key=_nearest_first):
+        path = os.path.join(repo.top, name)
+        if os.path.isfile(path) and paths.stays_in_tree(path, repo.top):
+            real = paths.shown(os.path.realpath(path), repo.top)
+            if real == name or (is_text(real) and not is_personal(real)):
+                found[real] = None
+    return list(found)
+
+
+def loaded_files(repo: Repo) -> list[str]:
+    """The team's instruction files, this clone's own at the top, and the text that they import."""
+    found = dict.fromkeys(instruction_files(repo))
+    pending, seen = [*found, *AT_TOP], set()
+    for name in pending:  # It grows as imports are met.
+        path = os.path.join(repo.top, name)
+        if not (os.path.isfile(path) and paths.stays_in_tree(path, repo.top)):
+            continue
+        if (real := paths.shown(os.path.realpath(path), repo.top)) not in seen and is_text(real):
+            seen.add(real)
+            found[real] = None
+            pending += (posixpath.join(posixpath.dirname(name), n) for n in _imports(path))
+    return list(found)
+
+
+def _imports(path: str) -> list[str]:
+    try:
+        text = files.decode_leniently(files.read(path, limit=limits.DOCUMENT_BYTES) or b"")
+    except RecallError:
+        return []
+    prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", " ", text) if "@" in text else ""
+    return re.findall(r"(?<!\S)@([\w.][\w./-]*\w)", prose)
+
+
+def is_text(name: str) -> bool:
+    """Whether a file of this name is read as Markdown."""
+    base = posixpath.basename(name)
+    return base in _NAMES or base.lower().endswith((".md", ".mdc", ".markdown", ".txt"))
+
+
+def is_personal(name: str) -> bool:
+    """Whether the name, like CLAUDE.local.md, marks one person's file."""
+    return bool(_PERSONAL.search(name))
+
+
+def governed_folder(name: str) -> str:
+    """The folder that an instruction file applies to; nothing for the whole repo."""
+    match = _FILE.fullmatch(name)
+    return match[1] or "" if match else ""
+
+
+def _is_ours(name: str) -> bool:
+    match = _FILE.fullmatch(name)
+    return bool(match and not is_personal(name) and not _NOT_OURS.search(match[1] or ""))
+
+
+def _nearest_first(name: str) -> tuple[int, bool, str]:
+    return name.count("/"), name.startswith("."), name

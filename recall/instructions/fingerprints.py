@@ -1,0 +1,75 @@
+"""Recognising the text that a claim was adopted from, wherever it has moved and however it wraps.
+
+The compiler's output depends on these digests, so they are frozen with the block version. That is
+why text is cut by a few fixed patterns here, and not by a parser that changes between releases.
+"""
+
+from __future__ import annotations
+
+import re
+from hashlib import sha256
+
+from recall.instructions import markers
+from recall.vault.claim import Claim
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Sequence, Set
+
+_BULLET = r"[\s>]*(?:(?:[-*+]|\d{1,9}[.)])\s[\s>]*)+"
+_NO_PROSE = r"\s*+(?:#{1,6}(?:\s.*+)?|```.*+|~~~.*+|</?[\w-]+(?: [^>]*)?>|[-=*_ >]*+)\s*"
+
+
+def digests(text: str) -> set[str]:
+    """A digest of each paragraph, list item and line that a file says in its own words."""
+    text = re.sub(r"(?s)<!--.*?-->", " ", markers.without_block(text))
+    lines = markers.split(text)
+    for start, end in list(markers.fences(lines)):
+        lines[start:end] = [""] * len(lines[start:end])
+    return {_digest(piece) for piece in (*_passages(lines), *lines)}
+
+
+def says(known: Set[str], claim: Claim) -> bool:
+    """Whether text with the `known` digests holds `claim`, as it reads now, in its own words."""
+    if not claim.origin:
+        return False
+    wording = _digest(claim.statement)
+    return any(
+        entry.partition("-")[0] == wording and known >= {*passages_of(entry)}
+        for entry in claim.origin
+    )
+
+
+def of_lines(lines: Sequence[str]) -> tuple[str, ...]:
+    """The digest of each paragraph and list item in `lines`."""
+    # Each comment that never closes would be followed to the end of the text.
+    head, close, tail = "\n".join(lines).rpartition("-->")
+    plain = (re.sub(r"(?s)<!--.*?-->", " ", head + close) + tail).split("\n")
+    return tuple(map(_digest, _passages(plain)))
+
+
+def entry(statement: str, passages: Sequence[str]) -> str:
+    """One value of a claim's `origin`."""
+    return "-".join([_digest(statement), *passages])
+
+
+def passages_of(entry: str) -> tuple[str, ...]:
+    return tuple(entry.split("-")[1:])
+
+
+def _passages(lines: Sequence[str]) -> Iterator[str]:
+    held: list[str] = []
+    for line in (*lines, ""):
+        blank = re.fullmatch(_NO_PROSE, line)
+        if held and (blank or re.match(_BULLET, line)):
+            yield " ".join(held)
+            held = []
+        if not blank:
+            held.append(line.lstrip(" \t>"))
+
+
+def _digest(text: str) -> str:
+    """Case, spacing, the list marker, emphasis and a closing stop do not count."""
+    text = re.sub(f"^{_BULLET}|[*_\\\\]", "", text).lstrip(" \t>")
+    plain = " ".join(text.lower().split()).rstrip(".!")
+    return sha256(plain.encode(errors="replace")).hexdigest()[:10]

@@ -1,0 +1,144 @@
+"""An instruction file's own text, as blocks with their lines. Line indexes count from 0."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import TYPE_CHECKING
+
+from recall import limits
+from recall.instructions import markers
+from recall.record import Record
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.token import Token
+
+HEADING, PARAGRAPH, ITEM = "heading", "paragraph", "list_item"
+BULLETS, STEPS, QUOTE = "bullet_list", "ordered_list", "blockquote"
+CODE = ("fence", "code_block")
+
+_GAP = "<!-- -->"
+_COMMENT = re.compile(r"\s*<!--(.*?)-->\s*")
+_BEGINS = re.compile(
+    r"(?i)^\W*(?:begin|start)(?![a-z])|(?<![a-z])(?:begin|start)\W*(?:v\d\S*\s*)?$"
+)
+_ENDS = re.compile(r"(?i)^\s*/|^\W*end(?![a-z])|(?<![a-z])end\W*$")
+_GENERATED = re.compile(
+    r"(?i)\s*(?:<!--|>|#)\W*(?:this file (?:is|was) )?(?:auto-?|automatically )?"
+    r"generated (?:by|from|file)\b"
+)
+_TAG = re.compile(r"\s*<(/?)([A-Za-z][\w-]*)(?: [^<>]*)?>\s*")
+_FOREIGN_TAG = re.compile(r"(?i)mem.*context|docs?$|documentation|example|generated|boost|^pre$")
+
+
+class Block(Record):
+    """Lines `start` up to `end`. `text` is a heading's or paragraph's, on one line."""
+
+    kind: str
+    start: int
+    end: int
+    text: str = ""
+    level: int = 0
+    children: tuple[Block, ...] = ()
+
+
+class Item(Record):
+    """A paragraph, in a list or not, from line `line` (counted from 1) to `last_line`."""
+
+    line: int
+    last_line: int
+    text: str
+
+
+def items(text: str) -> list[Item]:
+    """Every paragraph that the user wrote: no code, table, frontmatter or tool's block."""
+    found = (block for block in walk(blocks(text)) if block.kind == PARAGRAPH)
+    return [Item(block.start + 1, block.end, block.text) for block in found]
+
+
+def blocks(text: str, longest: int = limits.STATEMENT_CHARACTERS) -> tuple[Block, ...]:
+    """The top-level blocks. What a tool manages appears as one block of HTML.
+
+    So does a paragraph or heading of over `longest` characters, which is slow to read as a rule.
+    """
+    lines = own_lines(text)
+    return _nested(iter(_parser().parse("\n".join(lines))), lines, longest)
+
+
+def walk(found: Sequence[Block]) -> Iterator[Block]:
+    for block in found:
+        yield block
+        yield from walk(block.children)
+
+
+def is_generated(text: str) -> bool:
+    """Whether the file opens by saying that a tool writes all of it."""
+    lines = markers.split(markers.without_block(text))
+    opening = [line for line in lines[markers.frontmatter_end(lines) :] if line.strip()][:2]
+    return any(map(_GENERATED.match, opening))
+
+
+def own_lines(text: str) -> list[str]:
+    """The file's lines, with frontmatter, tools' blocks and bare wrapping tags blanked."""
+    # Text pasted from a web page has no-break spaces, which would hide its lists and headings.
+    lines = markers.split(re.sub("[\r\xa0]", " ", markers.without_block(text)))
+    if is_generated(text):
+        return [""] * len(lines)
+    fenced = {n for start, end in markers.fences(lines) for n in range(start, end or len(lines))}
+    top = markers.frontmatter_end(lines)
+    lines[:top] = [""] * top
+    for index in range(top, len(lines)):
+        if index in fenced:
+            continue
+        if end := _foreign_end(lines, index, fenced):
+            lines[index:end] = [_GAP, *[""] * (end - index - 1)]
+        elif _TAG.fullmatch(lines[index]):
+            lines[index] = _GAP  # CommonMark would take the lines below the tag for HTML.
+    return lines
+
+
+def _foreign_end(lines: Sequence[str], start: int, fenced: set[int]) -> int | None:
+    """The index past the tool's block that opens at `start`, if one does."""
+    below = (index for index in range(start + 1, len(lines)) if index not in fenced)
+    if (comment := _COMMENT.fullmatch(lines[start])) and _BEGINS.search(comment[1]):
+        depth = 1
+        for index in below:
+            if inner := _COMMENT.fullmatch(lines[index]):
+                depth += -1 if _ENDS.search(inner[1]) else bool(_BEGINS.search(inner[1]))
+                if not depth:
+                    return index + 1
+        return len(lines) if re.search(r"BEGIN|START|:(?:begin|start)", comment[1]) else None
+    if (tag := _TAG.fullmatch(lines[start])) and not tag[1] and _FOREIGN_TAG.search(tag[2]):
+        return next((n + 1 for n in below if f"</{tag[2]}>" in lines[n]), len(lines))
+    return None
+
+
+@cache
+def _parser() -> MarkdownIt:
+    from markdown_it import MarkdownIt
+
+    return MarkdownIt("commonmark").enable("table").disable(["inline", "text_join"])
+
+
+def _nested(tokens: Iterator[Token], lines: Sequence[str], longest: int) -> tuple[Block, ...]:
+    found = []
+    for token in tokens:
+        if token.nesting < 0:
+            break
+        kind = token.type.removesuffix("_open")
+        start, end = token.map or (0, 0)
+        while end > start + 1 and not lines[end - 1].strip():
+            end -= 1
+        inner = _nested(tokens, lines, longest) if token.nesting else ()
+        if kind in (HEADING, PARAGRAPH) and len(inner[0].text) > longest:
+            found.append(Block("html_block", start, end))
+        elif kind in (HEADING, PARAGRAPH):
+            level = int(token.tag[1]) if kind == HEADING else 0
+            found.append(Block(kind, start, end, inner[0].text, level))
+        elif kind in (BULLETS, STEPS, ITEM, QUOTE):
+            found.append(Block(kind, start, end, children=inner))
+        else:
+            found.append(Block(kind, start, end, " ".join(token.content.split())))
+    return tuple(found)

@@ -1,0 +1,1 @@
+"""Findings on claims, and on rules that name something the repo no longer has."""

@@ -1,0 +1,164 @@
+"""Findings on rot: in every claim and instruction file, or in one claim as it is written."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from functools import partial
+from typing import TYPE_CHECKING
+
+from recall import credentials, paths
+from recall.finding import Finding
+from recall.git.repo import Repo
+from recall.lint import disagreement, mentions, prose
+from recall.lint.mentions import PATH, SCRIPT, TARGET, Mention
+from recall.lint.prose import Sentence
+from recall.vault import standing
+from recall.vault.claim import GLOBAL, PROJECT, Claim
+
+if TYPE_CHECKING:
+    from recall.lint.gone import Checkout, Gone
+
+DISAGREES = "text-disagrees"
+DISAGREES_LEAD = "your own text disagrees: "
+GONE = {PATH: "gone-path", SCRIPT: "gone-script", TARGET: "gone-target"}
+
+_LINT_COMMITS, _WRITE_COMMITS = 20_000, 500
+
+
+def of_repo(repo: Repo, claims: Sequence[Claim]) -> list[Finding]:
+    """Global claims are left out: they speak of no one repo, and a repo may overrule them."""
+    from recall.instructions import discover
+    from recall.lint.gone import Checkout
+
+    checkout = Checkout(repo.top, _LINT_COMMITS)
+    live = [claim for claim in standing.prevailing(claims) if claim.layer != GLOBAL]
+    found = [finding for claim in live for finding in _gone_from_claim(checkout, claim)]
+    for name in discover.loaded_files(repo):
+        text, folder = prose.read(repo.top, name), discover.governed_folder(name)
+        own = list(prose.sentences(text)) if text.strip() else []
+        found += _gone_from_file(checkout, name, folder, own)
+        applying = [claim for claim in live if _applies(claim, folder)]
+        for sentence, claim in disagreement.find(applying, own):
+            message = (
+                f'"{sentence.text}" disagrees with {claim.id}, "{claim.title}";'
+                " edit this line, or supersede the claim"
+            )
+            found.append(Finding(os.path.join(repo.top, name), sentence.line, DISAGREES, message))
+    return _printable(found)
+
+
+def of_new_claim(repo: Repo, claim: Claim) -> list[Finding]:
+    """Starts git only for a name that is not on disk, and parses only a file with its words."""
+    found = []
+    for name in prose.at_top(repo.top) if _applies(claim, "") else ():
+        if disagreement.may_disagree(claim, text := prose.read(repo.top, name)):
+            path = os.path.join(repo.top, name)
+            for sentence, _ in disagreement.find([claim], list(prose.sentences(text))):
+                message = f'{DISAGREES_LEAD}"{sentence.text}"'
+                found.append(Finding(path, sentence.line, DISAGREES, message))
+    if claim.layer != GLOBAL and (claim.paths or mentions.find(claim.statement)):
+        from recall.lint.gone import Checkout
+
+        found += _gone_from_claim(Checkout(repo.top, _WRITE_COMMITS), claim)
+    return _printable(found)
+
+
+def _printable(found: list[Finding]) -> list[Finding]:
+    """The messages quote people's text, which may hold a credential."""
+    return [f._replace(message=credentials.masked(f.message)) for f in dict.fromkeys(found)]
+
+
+def _applies(claim: Claim, folder: str) -> bool:
+    """Whether a claim and the instruction file of `folder` may speak of the same files."""
+    starts = [mentions.of_glob(glob) for glob in claim.paths] or [""]
+    inside = folder and f"{folder}/"
+    return any(start.startswith(inside) or inside.startswith(start) for start in starts)
+
+
+def _gone_from_file(
+    checkout: Checkout, name: str, folder: str, own: Sequence[Sentence]
+) -> Iterator[Finding]:
+    from recall.lint.gone import Context
+
+    history = checkout.history
+    folders = tuple(dict.fromkeys((folder, posixpath.dirname(name), "")))
+    for sentence in own:
+        found = mentions.find(sentence.text, code=sentence.code)
+        linked = [f"/{mention.name}" for mention in found if mention.link]
+        for mention in found:
+            if not mention.link and any(link.endswith(f"/{mention.name}") for link in linked):
+                continue  # A link's text repeats its target.
+            line = sentence.line_at(mention.start)
+            context = Context(sentence.text, folders, partial(history.written, name, line))
+            if gone := checkout.judge(mention, context):
+                path, message = os.path.join(history.top, name), f"{gone}; edit this line"
+                yield Finding(path, line, GONE[mention.kind], message)
+
+
+def _gone_from_claim(checkout: Checkout, claim: Claim) -> Iterator[Finding]:
+    from recall.lint.gone import Context
+
+    def written() -> float:
+        if claim.created:
+            return datetime.fromisoformat(claim.created).timestamp()
+        return checkout.history.written(paths.shown(claim.path, checkout.history.top), claim.line)
+
+    starts = {glob: mentions.of_glob(glob) for glob in claim.paths}
+    folders = (*(start.strip("/") for start in starts.values() if start.endswith("/")), "")
+    in_text, in_globs = [], {}
+    for part in prose.split(claim.statement):
+        for mention in mentions.find(part):
+            placed = mention._replace(start=mention.start + claim.statement.index(part))
+            if gone := checkout.judge(placed, Context(part, folders, written)):
+                in_text.append(gone)
+    for glob, start in starts.items():
+        if start and (gone := checkout.judge(Mention(PATH, start, 0), Context("", ("",), written))):
+            in_globs[glob] = gone
+    for gone in (*in_text, *in_globs.values()):
+        if gone.successor:
+            advice = f"to supersede it: {_superseding_command(claim, in_text, in_globs)}"
+        else:
+            advice = f"supersede it, or retire it: {_shell('recall', 'forget', claim.id)}"
+        message = f"{claim.id}: {gone}; {advice}"
+        yield Finding(claim.path, claim.line, GONE[gone.mention.kind], message)
+
+
+def _superseding_command(claim: Claim, in_text: list[Gone], in_globs: dict[str, Gone]) -> str:
+    """The `remember` that says the claim again, with every rename and all that flags can carry."""
+    statement = claim.statement
+    for gone in sorted(in_text, key=lambda gone: -gone.mention.start):
+        statement = _renamed(statement, gone)
+    globs = [_renamed(glob, in_globs[glob]) if glob in in_globs else glob for glob in claim.paths]
+    own_title = not claim.statement.startswith(claim.title.removesuffix("…"))
+    options = {
+        "why": [claim.why],
+        "title": [claim.title] * own_title,
+        "type": [claim.type] * (claim.type != ("preference" if claim.modality else "fact")),
+        "subject": [claim.subject] * (not claim.derived),
+        "relation": [claim.relation] * (not claim.derived),
+        "priority": [claim.priority] * (claim.priority != "normal"),
+        "path": globs,
+        "deny-command": claim.deny_commands,
+        "deny-path": claim.deny_paths,
+        "deny-text": claim.deny_text,
+        "supersedes": [claim.id],
+    }
+    flags = [f"--{claim.modality.replace('_', '-') or 'fact'}"]
+    flags += [f"--{claim.layer}"] * (claim.layer != PROJECT)
+    flags += (w for key, given in options.items() for v in given if v for w in (f"--{key}", v))
+    words = [*flags, "--", statement] if statement.startswith("-") else [statement, *flags]
+    return _shell("recall", "remember", *words)
+
+
+def _renamed(text: str, gone: Gone) -> str:
+    start, name = gone.mention.start, gone.mention.name
+    return text[:start] + (gone.successor or name) + text[start + len(name) :]
+
+
+def _shell(*words: str) -> str:
+    import shlex
+
+    return shlex.join(words)

@@ -1,0 +1,1 @@
+"""Sharing the personal vault between machines through a file sync."""
