@@ -5,7 +5,7 @@ import shlex
 import pytest
 from click.shell_completion import ShellComplete
 
-from cli.terminal import on_terminal
+from helpers.terminal import on_terminal
 from recall_cli import app
 from support import program, snapshot
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from cli.terminal import on_terminal
+from helpers.terminal import on_terminal
 from recall_cli import output
 from support import RECALL, snapshot
 

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cli.terminal import on_terminal
+from helpers.terminal import on_terminal
 from recall_cli import output, progress
 from recall_workflows.cycle import normalize
 from support import RECALL, ROOT, need

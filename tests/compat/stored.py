@@ -9,9 +9,9 @@ from contextlib import closing
 from pathlib import Path
 
 from compat import tours
+from helpers import homes
 from recall import locations
 from support import BIN, ROOT
-from tasks import homes
 
 RELEASES = Path(__file__).with_name("releases")
 SECRET, PASSPHRASE = "a stored value", "correct horse"

@@ -5,10 +5,9 @@ import shlex
 from importlib.util import find_spec
 
 from compat import surface
-from embeddings import hosted_mock
-from sshd import HOST, sshd
+from helpers import homes, hosted_mock
+from helpers.sshd import HOST, sshd
 from support import need
-from tasks import homes
 
 GOLDEN = "docs/recall-eval.jsonl"
 AGENT = {"CLAUDECODE": "1"}

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from hooks.test_mcp import server
 from recall.git import repo as repos
 from recall.plugins import places, trust
 from recall_cli.app import VERBS
 from support import need, snapshot
+from workflows.hook.test_mcp import server
 
 CANARY = "zanzibarite"
 CLAIM = f"---\nmodality: must\nsubject: {CANARY}\n---\n\nUse pnpm with {CANARY}.\n"

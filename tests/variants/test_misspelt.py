@@ -77,7 +77,7 @@ def program(box):
     return lambda text: from_file(str(box.write("api.yaml", text)))
 
 
-PETS = (ROOT / "tests/generators/pets.yaml").read_bytes().decode()
+PETS = (ROOT / "tests/recall/generate/pets.yaml").read_bytes().decode()
 
 
 @pytest.mark.parametrize(

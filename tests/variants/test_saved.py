@@ -89,8 +89,8 @@ FORMATS = [
     (SAMPLES / "claude-code.jsonl", chat, TURNS, {"fence": FENCE}),
     (SAMPLES / "codex.jsonl", chat, TURNS, {"fence": FENCE}),
     (SAMPLES / "chat.md", chat, TURNS, {"fence": None}),
-    (ROOT / "tests/generators/pets.yaml", api, "'listPets'", {"fence": FENCE}),
-    (ROOT / "tests/generators/DESIGN.md", tokens, "'button-primary'", {"fence": None}),
+    (ROOT / "tests/recall/generate/pets.yaml", api, "'listPets'", {"fence": FENCE}),
+    (ROOT / "tests/recall/generate/DESIGN.md", tokens, "'button-primary'", {"fence": None}),
 ]
 FORMS = {
     "bom": lambda text: text.encode("utf-8-sig"),
