@@ -185,7 +185,7 @@ class Config:
                 if self._top and not paths.stays_in_tree(self.path, self._top):
                     raise BadFile(self.path, 1, "a link leads out of the repo; use a plain file")
                 data = files.read(self.path, limit=limits.SETTINGS_BYTES) or b""
-            text = files.decode(data, self.path)[0].removeprefix("\ufeff")
+            text = files.decode(data, self.path)
             if "\0" in text or text.count("\r") != text.count("\r\n"):
                 parse_toml(text, self.path)  # It says why: no setting would be seen in such lines.
             self._lines = text.split("\n")

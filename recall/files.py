@@ -11,14 +11,21 @@ from _thread import get_ident
 
 from recall import limits
 from recall.errors import BadFile, Locked, StorageError
+from recall.record import Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterable
     from typing import TypeVar
 
     T = TypeVar("T")
 
+_MARKS = {
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+}
+_NOT_TEXT = "not UTF-8 text; save it as UTF-8"
 _TEMP_SUFFIX = ".recall-tmp"
 _ABANDONED_AFTER_SECONDS = 3600
 _WRITE_TRIES = 100
@@ -26,7 +33,7 @@ _IN_USE_SECONDS = 2
 _TURN_SECONDS = 5.0
 _BINARY = getattr(os, "O_BINARY", 0)
 # Without these a named pipe would wait for a writer for ever, and a terminal become ours.
-_WARILY = getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_NOCTTY", 0)
+_NEVER_WAIT = getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_NOCTTY", 0)
 
 
 class ChangedMeanwhile(Locked):
@@ -39,7 +46,7 @@ class ChangedMeanwhile(Locked):
 def read(path: str, *, limit: int = limits.FILE_BYTES) -> bytes | None:
     """The bytes of a regular file, or None if there is no such file."""
     try:
-        handle = _patiently(lambda: os.open(path, os.O_RDONLY | _BINARY | _WARILY))
+        handle = _retry_if_busy(lambda: os.open(path, os.O_RDONLY | _BINARY | _NEVER_WAIT))
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:
@@ -60,32 +67,31 @@ def read(path: str, *, limit: int = limits.FILE_BYTES) -> bytes | None:
 
 def read_text(path: str, *, limit: int = limits.FILE_BYTES) -> str:
     """A file's text as `decode` gives it, which is empty if there is no such file."""
-    return decode(read(path, limit=limit) or b"", path)[0]
+    return decode(read(path, limit=limit), path)
 
 
-def decode(data: bytes, path: str) -> tuple[str, str]:
-    """Text and the codec that gives the same bytes back. A BOM stays, as U+FEFF."""
-    codec = "utf-8"
-    if data.startswith(codecs.BOM_UTF16_LE):
-        codec = "utf-16-le"
-    elif data.startswith(codecs.BOM_UTF16_BE):
-        codec = "utf-16-be"
-    if b"\0" in data[:2] or data.startswith(codecs.BOM_UTF32_LE):
-        # UTF-16 without a BOM, and UTF-32, would decode: as text with NULs between its letters.
-        raise BadFile(path, 1, "not UTF-8 text; save it as UTF-8")
+def decode(data: bytes | None, path: str = "", *, lenient: bool = False) -> str:
+    """The text in UTF-8, or in UTF-16 with a byte order mark. The mark is not part of the text.
+
+    With `lenient` nothing is refused, and a bad byte becomes U+FFFD.
+    """
+    if not data:
+        return ""
+    from webencodings import decode as by_mark
+
     try:
-        return data.decode(codec), codec
+        text: str = by_mark(data, "utf-8", "replace" if lenient else "strict")[0]
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise BadFile(path, line, "not UTF-8 text; save it as UTF-8") from None
+        raise BadFile(path, data.count(b"\n", 0, error.start) + 1, _NOT_TEXT) from None
+    if "\0" in text[:2] and not lenient:  # UTF-32 decodes too, with NULs between its letters.
+        raise BadFile(path, 1, _NOT_TEXT)
+    return text
 
 
-def decode_leniently(data: bytes) -> str:
-    """Text to scan: a bad byte must not hide a credential elsewhere in the file."""
-    try:
-        return decode(data, "")[0]
-    except BadFile:
-        return data.decode(errors="surrogateescape")
+def encode(text: str, like: bytes | None) -> bytes:
+    """An edited file's new bytes, in the encoding and with the mark that its bytes `like` had."""
+    mark = next((mark for mark in _MARKS if (like or b"").startswith(mark)), b"")
+    return mark + text.encode(_MARKS.get(mark, "utf-8"))
 
 
 def write(path: str, data: bytes, *, mode: int | None = None) -> bool:
@@ -124,10 +130,10 @@ def replace(
         try:
             _write_temp(temp, new, status, mode)
             if old is None:
-                _patiently(lambda: _publish_new(temp, real, path))
+                _retry_if_busy(lambda: _publish_new(temp, real, path))
             elif over_any:
-                _patiently(lambda: os.replace(temp, real))
-            elif not _patiently(lambda: _swap(real, old, temp)):
+                _retry_if_busy(lambda: os.replace(temp, real))
+            elif not _retry_if_busy(lambda: _swap(real, old, temp)):
                 raise ChangedMeanwhile(path)
         finally:
             _discard(temp)
@@ -144,18 +150,40 @@ def replace(
 def remove(path: str, old: bytes) -> None:
     """Delete a file, provided that it still holds `old` or is gone already."""
     try:
-        if not _patiently(lambda: _swap(path, old, None)) and os.path.lexists(path):
+        if not _retry_if_busy(lambda: _swap(path, old, None)) and os.path.lexists(path):
             raise ChangedMeanwhile(path)
     except OSError as error:
         raise unusable("remove", path, error) from error
 
 
-def change(path: str, old: bytes | None, new: bytes | None, *, mode: int | None = None) -> None:
-    """`replace`, or `remove` where `new` is None."""
-    if new is not None:
-        replace(path, old, new, mode=mode)
-    elif old is not None:
-        remove(path, old)
+class FileChange(Record):
+    """A planned write: the bytes read at `path`, and those to put there. None means no file."""
+
+    path: str
+    old: bytes | None
+    new: bytes | None
+    mode: int | None = None
+    """For a new file."""
+
+    @property
+    def differs(self) -> bool:
+        return self.old != self.new
+
+    def apply(self) -> None:
+        """Make the change. Raises ChangedMeanwhile if someone else has written the file."""
+        if self.new is not None:
+            replace(self.path, self.old, self.new, mode=self.mode)
+        elif self.old is not None:
+            remove(self.path, self.old)
+
+
+def remove_empty_folders(folders: Iterable[str]) -> None:
+    """Remove those of `folders` that hold nothing, innermost first."""
+    for folder in sorted(set(folders), key=len, reverse=True):
+        try:
+            os.rmdir(folder)
+        except OSError:
+            continue
 
 
 def make_folder(path: str, *, private: bool = False) -> None:
@@ -198,10 +226,17 @@ def require_writable(path: str) -> os.stat_result:
         status = os.stat(path)
     except FileNotFoundError:
         raise ChangedMeanwhile(path) from None
-    # A rename would succeed regardless, and so override the user's choice.
-    if not status.st_mode & 0o222 or not os.access(path, os.W_OK):
+    if not is_writable(path):
         raise StorageError(f"{path} is read-only; make it writable and run the command again")
     return status
+
+
+def is_writable(path: str) -> bool:
+    """Whether a file or folder is there and may be changed. The mode binds root too.
+
+    A rename would succeed on a read-only file, and so override its owner's choice.
+    """
+    return os.access(path, os.W_OK) and bool(os.stat(path).st_mode & 0o222)
 
 
 def _write_temp(temp: str, data: bytes, like: os.stat_result | None, mode: int | None) -> None:
@@ -234,7 +269,7 @@ def _sync(handle: int) -> None:
     os.fsync(handle)
 
 
-def _patiently(action: Callable[[], T]) -> T:
+def _retry_if_busy(action: Callable[[], T]) -> T:
     """Windows refuses a file that is in use, as it often is for an instant by a virus scanner."""
     if sys.platform == "win32":
         deadline = time.monotonic() + _IN_USE_SECONDS
@@ -278,7 +313,7 @@ def _swap(path: str, old: bytes, temp: str | None) -> bool:
     handle = None
     try:
         if sys.platform != "win32":  # There an open file cannot be replaced.
-            handle = os.open(path, os.O_RDONLY | _WARILY)
+            handle = os.open(path, os.O_RDONLY | _NEVER_WAIT)
             if _locked(handle) and not os.path.samestat(os.fstat(handle), os.stat(path)):
                 return False
         if read(path) != old:

@@ -121,5 +121,5 @@ def _line(path: str, number: int = 0) -> str:
     """A name or token from a file. One that is missing, hidden or damaged counts as none."""
     if not (os.path.isfile(path) and os.access(path, os.R_OK)):
         return ""
-    words = (files.read(path) or b"").decode("utf-8-sig", errors="replace").split()[number:]
+    words = files.decode(files.read(path), lenient=True).split()[number:]
     return words[0] if words and re.fullmatch(NAME, words[0]) else ""

@@ -12,12 +12,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from recall import files, locations
-from recall.errors import BadFile, Locked
+from recall import files, locations, lock
+from recall.errors import BadFile
 from recall.record import Record
 
 VERSION = 1
-_WAIT_SECONDS = 120
 
 
 class Entry(Record):
@@ -57,34 +56,15 @@ def update(put: Iterable[Entry] = (), drop: Iterable[Entry] = ()) -> None:
 @contextmanager
 def locked() -> Iterator[None]:
     """Be the one process that changes the manifest and its files. Take it before a vault's lock."""
-    from filelock import FileLock, Timeout
-
     files.make_folder(locations.data_folder(), private=True)
-    lock = FileLock(f"{path()}.lock", is_singleton=True)
-    try:
-        lock.acquire(timeout=_WAIT_SECONDS, poll_interval=0.02)
-    except Timeout:
-        raise Locked(f"{path()} is locked by another recall process; try again") from None
-    except OSError as error:
-        raise files.unusable("lock", path(), error) from error
-    try:
+    with lock.held(f"{path()}.lock"):
         yield
-    finally:
-        lock.release()
 
 
 def missing_folders(file: str) -> tuple[str, ...]:
     """The folders that writing `file` would create, innermost first."""
     folder = os.path.dirname(file)
     return () if os.path.lexists(folder) else (folder, *missing_folders(folder))
-
-
-def remove_empty(folders: Iterable[str]) -> None:
-    for folder in sorted(set(folders), key=len, reverse=True):
-        try:
-            os.rmdir(folder)
-        except OSError:
-            continue  # It has come to hold something else.
 
 
 def _stored() -> list[dict[str, Any]]:

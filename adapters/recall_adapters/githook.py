@@ -11,7 +11,7 @@ import re
 
 from recall import files, paths
 from recall.errors import BadFile, Refused
-from recall.git import run
+from recall.git import queries
 from recall.git.repo import Repo
 from recall.record import Record
 from recall_adapters.settings import launcher
@@ -82,12 +82,12 @@ def plan_uninstall(repo: Repo) -> list[Edit]:
 
 
 def apply(edit: Edit) -> None:
-    files.change(edit.path, edit.old, edit.new, mode=0o777)
+    files.FileChange(edit.path, edit.old, edit.new, mode=0o777).apply()
 
 
 def _hooks_folder(repo: Repo) -> str:
     """The folder that git runs hooks from, `core.hooksPath` considered."""
-    folder = os.fsdecode(run.git(repo.top, "rev-parse", "--git-path", "hooks")).removesuffix("\n")
+    folder = queries.hooks_folder(repo.top)
     return os.path.realpath(os.path.join(repo.top, folder))
 
 
@@ -120,22 +120,11 @@ def _not_ours_to_edit(repo: Repo, path: str) -> str | None:
     private = paths.inside(path, repo.common_dir)
     if os.path.islink(path):
         return "it is a link, and what it leads to may be tracked or shared"
-    if not (private or paths.inside(path, repo.top)) or _set_for_all_repos(repo):
+    if not (private or paths.inside(path, repo.top)) or queries.hooks_serve_every_repo(repo.top):
         return "its folder may serve other repositories too"
-    if not private and not _ignored(repo, path):
+    if not private and not queries.is_ignored(repo.top, path):
         return "it is in the work tree, where it is or could be committed"
     return None
-
-
-def _set_for_all_repos(repo: Repo) -> bool:
-    query = ("config", "-z", "--show-scope", "--type=path", "--get", "core.hooksPath")
-    scope, _, value = run.git(repo.top, *query, allow=(0, 1)).partition(b"\0")
-    return scope in (b"global", b"system") and os.path.isabs(value)
-
-
-def _ignored(repo: Repo, path: str) -> bool:
-    """A tracked file never counts as ignored, and nor does one in a submodule (status 128)."""
-    return bool(run.git(repo.top, "check-ignore", "--", path, allow=(0, 1, 128)))
 
 
 def _cannot_hold_our_lines(path: str, script: bytes | None) -> str | None:

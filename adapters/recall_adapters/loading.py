@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from recall import limits, locations, paths
+from recall import files, limits, locations, paths
 from recall.instructions.agent import Agent, Reading
 from recall.record import Record
 from recall_adapters.settings import peek
@@ -139,7 +139,7 @@ class _Loader:
         elif self._room is not None:
             data, self._room = data[: self._room], max(self._room - size, 0)
             state = WHOLE if len(data) == size else CUT if data else DROPPED
-        text = data.decode("utf-8", errors="replace").removeprefix("\ufeff")
+        text = files.decode(data, lenient=True)
         if 0 < reading.cut_at < len(text):
             text, state = text[: reading.cut_at], CUT
         if is_rule and _is_scoped(text, reading.scope_keys):

@@ -15,9 +15,9 @@ from click.shell_completion import CompletionItem
 from recall import config
 from recall.errors import RecallError
 from recall.git import repo as repos
+from recall.index import claim_rows
 from recall.index.state import KINDS
 from recall.tasks import capabilities
-from recall.vault import catalog as catalogs
 from recall.vault.claim import ACTIVE, LAYERS, PROPOSED, Claim
 from recall_cli import output
 
@@ -32,7 +32,7 @@ _PATHS = "FILE DIR FOLDER PATH GLOB SPEC DESIGN SCRIPT PLUGIN".split()
 def _claims(context: click.Context) -> list[Claim]:
     given = context.params
     layer = "global" if given.get("personal") else "private" if given.get("private") else ""
-    claims = catalogs.load(repos.find()).claims
+    claims = claim_rows.load(repos.find()).claims
     return [claim for claim in claims if layer in ("", claim.layer)]
 
 

@@ -17,8 +17,8 @@ from recall import __version__, files, usage
 from recall import search as library
 from recall.errors import RecallError
 from recall.git import repo as repos
+from recall.index import claim_rows
 from recall.paths import shown
-from recall.vault import catalog as catalogs
 from recall.vault import claim_store, selection
 from recall.vault.claim import HUMAN, PROPOSED
 from recall.vault.draft import NO_MODALITY, Draft
@@ -122,7 +122,7 @@ def show(id: Annotated[str, Field(description="A claim's id.")]) -> str:
     """One claim in full, with its standing."""
     with _call():
         repo = repos.find()
-        catalog, top = catalogs.load(repo), claims_view.top_of(repo)
+        catalog, top = claim_rows.load(repo), claims_view.top_of(repo)
         path = claim_store.find(catalog, id).path
         row = next(row for row in selection.listed(catalog.claims) if row.claim.path == path)
         text = files.read_text(path)

@@ -143,7 +143,7 @@ def _catalog(tree: Tree, layer: Layer, names: dict[str, str]) -> Catalog:
         data = _claim_bytes(tree, path, name)
         if isinstance(data, Finding):
             findings.append(data)
-        elif found := credentials.findings(path, files.decode_leniently(data)):
+        elif found := credentials.findings(path, files.decode(data, lenient=True)):
             findings += found
         else:
             contents[path] = data
@@ -202,10 +202,10 @@ def _block_leaks(tree: Tree, name: str) -> list[Finding]:
     """Where the markers are damaged, all that follows the first of them counts as the block."""
     path = os.path.join(tree.top, name)
     try:
-        text = files.decode_leniently(tree.read(name) or b"")
+        text = files.decode(tree.read(name), lenient=True)
     except RecallError:
         return []  # The audit reports it, if it is a target.
-    lines = markers.split(text)
+    lines = text.split("\n")
     try:
         block = markers.find(text, path)
         start, end = (block.begin, block.end) if block else (0, 0)

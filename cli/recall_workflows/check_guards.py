@@ -6,12 +6,13 @@ import os
 import re
 from collections.abc import Iterator
 
+from recall import files
 from recall.finding import Finding
 from recall.git.repo import Repo
 from recall.git.staged import StagedTree
 from recall.guard import judge
+from recall.index import claim_rows
 from recall.instructions import markers
-from recall.vault import catalog as catalogs
 from recall.vault import layers
 from recall.vault.catalog import Catalog
 from recall.vault.claim import PROJECT, Claim
@@ -23,7 +24,7 @@ _NEW_NAME = re.compile(rb'^\+\+\+ ("?)b/(.*?)\1\t?$', re.MULTILINE)
 def findings(repo: Repo, tree: StagedTree, project: Catalog) -> list[Finding]:
     """An error for the first forbidden line of each file and rule. The user's own rules count."""
     personal = [layer for layer in layers.visible(repo) if layer.name != PROJECT]
-    claims = [*catalogs.load(repo, personal, write=False).claims, *project.claims]
+    claims = [*claim_rows.load(repo, personal, write=False).claims, *project.claims]
     guards = [claim for claim in judge.guarding(claims) if claim.deny_text]
     if not guards:
         return []
@@ -66,5 +67,5 @@ def _parsed(diff: bytes) -> Iterator[tuple[str, set[int]]]:
 
 def _only(data: bytes, numbers: set[int]) -> str:
     """A file's text with every other line, and our own block, left empty."""
-    lines = markers.split(markers.without_block(data.decode(errors="replace")))
+    lines = markers.without_block(files.decode(data, lenient=True)).split("\n")
     return "\n".join(line.rstrip("\r") * (n in numbers) for n, line in enumerate(lines, 1))

@@ -152,4 +152,4 @@ def _synonyms(
 
 def _text(repo: Repo, shown: str) -> str:
     path = os.path.expanduser(shown) if shown.startswith("~/") else os.path.join(repo.top, shown)
-    return (files.read(path) or b"").decode(errors="replace")
+    return files.decode(files.read(path), lenient=True)

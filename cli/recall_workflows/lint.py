@@ -11,11 +11,11 @@ from recall.config import Config
 from recall.errors import BadFile, StorageError
 from recall.finding import Finding
 from recall.git.repo import Repo
+from recall.index import claim_rows
 from recall.index.claim_jobs import synonyms_of
 from recall.lint import claim_warnings, rot
 from recall.lint.claim_errors import lint
 from recall.tasks import policy
-from recall.vault import catalog as catalogs
 from recall.vault import collisions, layers, lock, reconcile
 from recall.vault.catalog import Catalog
 from recall.vault.layers import Layer
@@ -29,7 +29,7 @@ from recall_workflows.cycle import normalize_model
 
 def findings(repo: Repo | None) -> tuple[int, list[Finding]]:
     """How many claims were read, and the findings on them, on settings and on instructions."""
-    catalog = catalogs.load(repo)
+    catalog = claim_rows.load(repo)
     found = lint(catalog) + claim_warnings.warnings(catalog, writing.now(), agents.names())
     if catalog.broken:
         found = _with_fix_named(repo, found)
@@ -71,11 +71,11 @@ def fix(repo: Repo | None) -> Iterator[str]:
     """Mend every layer, and say each thing as it is done."""
     for layer in layers.visible(repo):
         mended = False
-        if any(collisions.find(layer, catalogs.load(repo, [layer]))):
+        if any(collisions.find(layer, claim_rows.load(repo, [layer]))):
             with lock.locked(layer):
                 yield from _mend_collisions(repo, layer)
             mended = True
-        claims = catalogs.load(repo, [layer]).claims
+        claims = claim_rows.load(repo, [layer]).claims
         if not mended and not reconcile.unfinished(claims, "") and not reconcile.settle(claims, ""):
             continue
 
@@ -89,7 +89,7 @@ def fix(repo: Repo | None) -> Iterator[str]:
 
 
 def _mend_collisions(repo: Repo | None, layer: Layer) -> Iterator[str]:
-    while found := next(collisions.find(layer, catalog := catalogs.load(repo, [layer])), None):
+    while found := next(collisions.find(layer, catalog := claim_rows.load(repo, [layer])), None):
         claim = collisions.mend(layer, catalog, found)
         if found.same:
             yield f'merged {claim.id}, which both sides added: "{claim.title}"'
@@ -102,7 +102,7 @@ def _with_fix_named(repo: Repo | None, found: list[Finding]) -> list[Finding]:
     mendable = {
         collision.path: collision
         for layer in layers.visible(repo)
-        for collision in collisions.find(layer, catalogs.load(repo, [layer]))
+        for collision in collisions.find(layer, claim_rows.load(repo, [layer]))
     }
     named = []
     for finding in found:

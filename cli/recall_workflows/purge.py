@@ -10,10 +10,10 @@ from pathlib import Path
 from recall import files, ledger, locations, paths, usage
 from recall.errors import BadFile, StorageError
 from recall.finding import Finding
-from recall.git import run
+from recall.git import queries
 from recall.git.repo import Repo
+from recall.index import claim_rows
 from recall.secrets import surface
-from recall.vault import catalog as catalogs
 from recall.vault import claim_store, lock
 from recall.vault.catalog import Catalog
 from recall.vault.claim import GLOBAL, PROJECT, SUPERSEDED, Claim
@@ -44,14 +44,14 @@ def purge(repo: Repo | None, claim_id: str, *, layer_name: str = "") -> Purged:
     """Delete a claim's file, broken or not, with its compiled lines and every index that has it."""
     authorship.require_person("`forget --purge`")
     visible = [layer for layer in leaks.in_view(repo) if layer_name in ("", layer.name)]
-    path = _path_of([catalogs.load(repo, [one], write=False) for one in visible], claim_id)
+    path = _path_of([claim_rows.load(repo, [one], write=False) for one in visible], claim_id)
     layer = next(layer for layer in visible if paths.inside(path, layer.folder))
     if os.path.islink(path) or (layer.top and not paths.stays_in_tree(path, layer.top)):
         raise BadFile(path, 1, "the claim lies behind a link; delete the file that it leads to")
     with lock.locked(layer):
-        data, own = files.read(path) or b"", catalogs.load(repo, [layer], write=False).claims
+        data, own = files.read(path) or b"", claim_rows.load(repo, [layer], write=False).claims
         claim_store.write(claim_store.prepare(layer, list(_unnamed(own, claim_id))))
-        catalog = catalogs.load(repo)
+        catalog = claim_rows.load(repo)
         # As a retired claim it still explains its old line, which so stays out of the inbox.
         retired = [c._replace(status=SUPERSEDED) if c.path == path else c for c in catalog.claims]
         without = Catalog(retired, [f for f in catalog.findings if f.path != path])
@@ -156,6 +156,6 @@ def _in_history(layer: Layer, path: str) -> bool:
     folder = layer.top or os.path.dirname(path)
     name = paths.shown(path, folder)
     try:
-        return bool(run.git(folder, "log", "--all", "-1", "--format=%h", "--", f":(literal){name}"))
+        return queries.was_committed(folder, name)
     except StorageError:
         return False

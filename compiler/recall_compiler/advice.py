@@ -122,7 +122,7 @@ def _cut_by_others(top: Routing, written: Mapping[str, bytes]) -> Iterator[Findi
     for name, readers in top.carriers.items():
         for reader in readers:
             if reader.file == name and 0 < reader.cut_at < len(written.get(name, b"")):
-                size = len(files.decode(written[name], name)[0])
+                size = len(files.decode(written[name], name))
                 if size > reader.cut_at:
                     cause = f"{reader.name} reads {reader.cut_at:,} of its {size:,} characters"
                     yield Finding(name, 1, "cut", f"{cause}; shorten it, or lower the budgets")
@@ -130,9 +130,9 @@ def _cut_by_others(top: Routing, written: Mapping[str, bytes]) -> Iterator[Findi
 
 def _span(data: bytes) -> tuple[int, int, int]:
     """The block's first line, and the offsets of its start and end."""
-    text, codec = files.decode(data, "")
+    text = files.decode(data, "")
     span, lines = markers.find(text, ""), text.split("\n")
     if span is None:
         return 1, 0, 0
-    start, end = (len("\n".join(lines[:n]).encode(codec)) for n in (span.begin, span.end + 1))
+    start, end = (len(files.encode("\n".join(lines[:n]), data)) for n in (span.begin, span.end + 1))
     return span.begin + 1, start, end

@@ -69,41 +69,17 @@ def _last_compile(layer: Layer) -> dict[str, str]:
 
 
 def _past_claims(layer: Layer) -> Iterator[Claim]:
+    from recall.git import queries
     from recall.vault import catalog
 
+    if not layer.top:
+        return
     try:
-        versions = list(_past_files(layer.top, layer.folder)) if layer.top else []
+        folder = paths.shown(layer.folder, layer.top)
+        versions = queries.recent_versions(layer.top, folder, _RECENT_COMMITS)
     except RecallError:
         return
-    for path, data in versions:
+    for name, data in versions:
         if len(data) <= limits.CLAIM_BYTES:
+            path = os.path.join(layer.top, *name.split("/"))
             yield from catalog.from_contents(layer, {path: data}).claims
-
-
-def _past_files(top: str, folder: str) -> Iterator[tuple[str, bytes]]:
-    """The claim files as staged, as committed, and before and after each recent commit."""
-    import re
-
-    from recall.git import run
-
-    spec = ("-z", "--", paths.shown(folder, top))
-    changes = ("--raw", "--no-abbrev", "--no-renames", "--format=", "--no-show-signature")
-    listings = (
-        run.git(top, "ls-files", "--stage", *spec),
-        run.git(top, "ls-tree", "-r", "HEAD", *spec, allow=(0, 128)),
-        run.git(top, "log", "--all", f"-{_RECENT_COMMITS}", *changes, *spec, allow=(0, 128)),
-    )
-    names = {
-        blob: os.path.join(top, *os.fsdecode(name).split("/"))
-        for fields, name in re.findall(rb"([^\t\0]+)[\t\0]([^\0]+)\0", b"".join(listings))
-        for blob in re.findall(rb"[0-9a-f]{40,}", fields)
-        if blob.strip(b"0")
-    }
-    output, at = run.git(top, "cat-file", "--batch", stdin=b"".join(b + b"\n" for b in names)), 0
-    for path in names.values():
-        start = output.index(b"\n", at) + 1
-        size = output[at:start].split()[-1]
-        at = start
-        if size.isdigit():
-            at += int(size) + 1
-            yield path, output[start : at - 1]

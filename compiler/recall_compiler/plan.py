@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from recall import credentials, files, limits, locations
+from recall import credentials, files, limits, locations, markdown
 from recall.errors import BadFile, StorageError
 from recall.finding import Finding
 from recall.git.tracked import Tracking
@@ -66,7 +66,7 @@ class Plan(Record):
         """The file and line of each copy of a rule."""
         wanted, found = {entry.line for entry in self._entries(claim_id)} - {""}, []
         for target in self.targets if wanted else ():
-            text = files.decode(target.new or b"", target.name)[0]
+            text = files.decode(target.new, target.name)
             if span := markers.find(text, target.name):
                 lines = enumerate(block.inner_lines(text, span), span.begin + 2)
                 found += [(target.name, number) for number, line in lines if line in wanted][:1]
@@ -157,7 +157,6 @@ class _Source(Record):
     carries: bool
     data: bytes | None
     text: str | None
-    codec: str
     span: markers.Block | None
 
     @property
@@ -173,7 +172,7 @@ def _read(
         path, carries, code = os.path.join(tree.top, name), name in carriers, "unreadable"
         try:
             data = tree.read(name, limits.INSTRUCTION_BYTES)
-            text, codec = (None, "utf-8") if data is None else files.decode(data, path)
+            text = None if data is None else files.decode(data, path)
             code, text = "damaged-markers", text and conflict.joined(text)
             span = markers.find(text or "", path)
         except (BadFile, StorageError) as error:
@@ -184,7 +183,7 @@ def _read(
             message = f"a newer recall wrote this block (format {span.version}); upgrade recall"
             refusals.append(Finding(path, span.begin + 1, "newer-block", message, error=True))
         elif carries or span:
-            sources.append(_Source(name, carries, data, text, codec, span))
+            sources.append(_Source(name, carries, data, text, span))
     return sources, refusals
 
 
@@ -212,7 +211,7 @@ def _rewritten(
         target = _target(source, layout, kept, set(lines) - known.keys() - kept)
         template = earlier.get(source.name, Place()).header
         left = target.new if template and source.span and layout.is_empty else None
-        if left and scopes.is_header(template, left.decode(source.codec)):
+        if left and scopes.is_header(template, files.decode(left)):
             target = target._replace(new=None)
         planned.append(target)
     return planned, stayed
@@ -259,8 +258,8 @@ def _wrong_headers(
     """The frontmatter lies outside the markers, so one that the user changed is only named."""
     for name, (layout, header, _) in outputs.items():
         if header and name in written and not layout.is_empty:
-            lines = markers.split(files.decode(written[name], name)[0])
-            has = {_bare(line) for line in lines[: markers.frontmatter_end(lines)]}
+            lines = files.decode(written[name], name).split("\n")
+            has = {_bare(line) for line in lines[: markdown.frontmatter_end(lines)]}
             if missing := [line for line in header.splitlines() if _bare(line) not in has]:
                 lacks = "is missing" if "---" in missing else f"lacks `{missing[0].strip()}`"
                 fix = "mend it, or move your own text out and delete the file"
@@ -312,7 +311,9 @@ def _of_broken_claims(lines: list[str], known: dict[str, str], broken: set[str])
 def _target(source: _Source, layout: Layout, kept: set[str], typed: set[str]) -> Target:
     shown = layout if source.carries else layout._replace(sections=[], notes=())
     text = block.rewrite(source.text, source.span, shown, kept)
-    target = Target(source.name, source.data, None if text is None else text.encode(source.codec))
+    target = Target(
+        source.name, source.data, None if text is None else files.encode(text, source.data)
+    )
     if not typed or source.span is None:
         return target
     inner = source.inner
@@ -322,7 +323,7 @@ def _target(source: _Source, layout: Layout, kept: set[str], typed: set[str]) ->
 
 
 def _block_line(target: Target) -> int:
-    text = conflict.joined(files.decode(target.old or b"", target.name)[0])
+    text = conflict.joined(files.decode(target.old, target.name))
     span = markers.find(text, target.name)
     return span.begin + 1 if span else 1
 

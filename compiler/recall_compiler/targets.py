@@ -6,7 +6,7 @@ import os
 import posixpath
 from collections.abc import Sequence
 
-from recall import config, limits, locations
+from recall import config, files, limits, locations
 from recall.errors import BadFile, RecallError, StorageError, did_you_mean
 from recall.finding import Finding
 from recall.record import Record
@@ -163,7 +163,7 @@ def listed(tree: Tree) -> list[str]:
         )
     except RecallError:
         return []
-    names = (data or b"").decode(errors="replace").splitlines()
+    names = files.decode(data, lenient=True).splitlines()
     return [name for name in names if is_inside(name) and _is_instruction_file(name)]
 
 

@@ -6,6 +6,7 @@ import posixpath
 import re
 from collections.abc import Collection, Iterable
 
+from recall import files, markdown
 from recall.errors import RecallError
 from recall.git.tracked import Tracking
 from recall.instructions import markers
@@ -80,9 +81,7 @@ class Texts:
 
     def _text(self, real: str) -> str:
         if real not in self._texts:
-            data = self.data(real)
-            codec = "utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"
-            self._texts[real] = conflict.joined(data.decode(codec, errors="replace"))
+            self._texts[real] = conflict.joined(files.decode(self.data(real), lenient=True))
         return self._texts[real]
 
 
@@ -116,9 +115,8 @@ def _imported(text: str, folder: str) -> list[str]:
     """The names that `@path` imports in `text`, outside code and comments."""
     if "@" not in text:
         return []
-    lines = markers.split(text)
-    for start, end in list(markers.fences(lines)):
-        lines[start:end] = [""] * len(lines[start:end])
+    lines = text.split("\n")
+    lines = markdown.without_fences(lines)
     prose = _without_comments(re.sub(r"(`{1,9})[^`\n]+\1", "x", "\n".join(lines)))
     prose = re.sub(r"\n[^\S\n]*\n(?:(?: {4}|\t)(?![ \t]*[-*+] ).*\n?)+", "\n", prose)
     return [posixpath.join(folder, name) for name in re.findall(r"(?<!\S)@([\w.]\S*)", prose)]

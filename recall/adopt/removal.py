@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from recall.adopt.rules import Rule
 from recall.english import labels as context
-from recall.instructions import markers, outline
+from recall.instructions import outline
 from recall.instructions.outline import BULLETS, HEADING, PARAGRAPH, STEPS, Block
 
 
@@ -19,10 +19,10 @@ def movable(rules: Sequence[Rule], adopted: Collection[Rule]) -> list[Rule]:
 
 
 def without(text: str, rules: Sequence[Rule]) -> str:
-    """`text` without `rules`. Each line that stays keeps its bytes, and the file its BOM."""
+    """`text` without `rules`. Each line that stays keeps its bytes."""
     if not rules:
         return text
-    lines = markers.split(text)
+    lines = text.split("\n")
     lines = [line + "\n" for line in lines[:-1]] + [line for line in lines[-1:] if line]
     gone = {index for rule in rules for index in range(rule.start, rule.end)}
     labels = {label for rule in rules for label in rule.labels}
@@ -41,7 +41,7 @@ def without(text: str, rules: Sequence[Rule]) -> str:
         later = (other.start for other in headings[place + 1 :] if other.level <= heading.level)
         if heading.text in labels and emptied(heading.end, next(later, len(lines))):
             gone.update(range(heading.start, heading.end))
-    return markers.BOM * text.startswith(markers.BOM) + "".join(_kept(lines, gone))
+    return "".join(_kept(lines, gone))
 
 
 def _lead_ins(blocks: Sequence[Block]) -> list[tuple[Block, Block]]:

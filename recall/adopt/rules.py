@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from recall.adopt import provisos
 from recall.english import directives, polarity
 from recall.english import labels as context
-from recall.instructions import fingerprints, markers, outline
+from recall.instructions import fingerprints, outline
 from recall.instructions.outline import BULLETS, CODE, HEADING, PARAGRAPH, QUOTE, STEPS, Block
 from recall.record import Record
 
@@ -74,7 +74,7 @@ def find(text: str, *, topical: bool = False) -> list[Rule]:
 
     The title of a `topical` file, such as rules/python.md, is context. Any other names the project.
     """
-    blocks, finder = outline.blocks(text), _Finder(markers.split(text))
+    blocks, finder = outline.blocks(text), _Finder(text.split("\n"))
     title = None if topical else _title(blocks)
     trail: list[Block] = []
     section: list[Block] = []

@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 
-from recall import files, limits, slips
+from recall import files, limits, markdown, slips
 from recall.adopt import rules
 from recall.adopt.rules import Rule
 from recall.errors import BadFile, Refused
@@ -16,7 +16,7 @@ from recall.vault import draft, frontmatter
 
 _EVERYWHERE = ("*", "**", "**/*")
 _LATE_FIELDS = re.compile(
-    r"\ufeff?\s++(?<=\n)---\s++(?:description|paths|globs|applyTo|alwaysApply|trigger):"
+    r"\s++(?<=\n)---\s++(?:description|paths|globs|applyTo|alwaysApply|trigger):"
 )
 _WHOLE_PROJECT = re.compile(r"(?i)(?:agents?|claude|gemini|copilot-instructions)\b|\.\w+rules$")
 
@@ -38,7 +38,7 @@ class Source(Record):
 def read(path: str, name: str, folder: str = "") -> Source:
     """Read the file at `path`, whose rules hold under `folder`. Raises if it is not sound text."""
     data = files.read(path, limit=limits.IMPORT_BYTES) or b""
-    text = files.decode(data, path)[0]
+    text = files.decode(data, path)
     if odd := re.search(r"\0", text) or re.search(r"\r[^\r\n]", text):
         cause = "holds a NUL character; take it out" if odd[0] == "\0" else slips.CR_ALONE
         raise BadFile(path, text.count("\n", 0, odd.start()) + 1, cause)
@@ -78,8 +78,8 @@ def _passed_over(source: Source, code: str, reason: str) -> Source:
 
 
 def _fields(text: str, path: str) -> dict[str, frontmatter.Value]:
-    lines = markers.split(text)
-    if not markers.frontmatter_end(lines) or lines[0].startswith("+"):
+    lines = text.split("\n")
+    if not markdown.frontmatter_end(lines) or lines[0].startswith("+"):
         return {}
     return frontmatter.parse(text, path).fields
 

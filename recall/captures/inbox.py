@@ -23,7 +23,7 @@ TYPED_FOLDER = "compile"
 
 _ENDINGS = (".md", ".markdown", ".txt", ".diff")
 _FIELDS = ("kind", "project", "account", "origin", "repo")
-_OUR_HEAD = re.compile(r"\ufeff?---\r?\ncapture_version:")
+_OUR_HEAD = re.compile(r"---\r?\ncapture_version:")
 _NAME = re.compile(r"\d{8}T\d{6}Z-(.+?)(?:\.(\d+))?\.md")
 
 
@@ -112,7 +112,7 @@ def read(path: str, inbox: str) -> Filed | None:
     if (data := files.read(path, limit=limits.CAPTURE_BYTES)) is None:
         return None
     name = os.path.relpath(path, inbox).replace(os.sep, "/")
-    text = credentials.masked(files.decode(data, path)[0])
+    text = credentials.masked(files.decode(data, path))
     top = name.rpartition("/")[0].partition("/")[0]
     capture = Capture(_source(top), text, origin=credentials.masked(name))
     if top == TYPED_FOLDER:
@@ -126,7 +126,7 @@ def read(path: str, inbox: str) -> Filed | None:
 
 def archived(filed: Filed, day: str, mask: Callable[[str], str]) -> tuple[str, bytes]:
     """Where in the personal vault a capture goes once it is read, and its bytes there."""
-    data = mask(files.decode(filed.data, filed.path)[0]).encode()
+    data = mask(files.decode(filed.data, filed.path)).encode()
     names = _numbered(f"archive/inbox/{day}/{mask(_valid(filed.name))}")
     vault = locations.personal_vault()
     return next(n for n in names if files.read(os.path.join(vault, n)) in (None, data)), data

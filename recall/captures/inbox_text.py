@@ -6,12 +6,13 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from itertools import takewhile
 
+from recall import markdown
 from recall.adopt import provisos
 from recall.captures import inbox
 from recall.captures.inbox import Capture
 from recall.english import directives, polarity
 from recall.english import labels as context
-from recall.instructions import markers, outline
+from recall.instructions import outline
 from recall.instructions.outline import HEADING, ITEM, PARAGRAPH, Block
 from recall.record import Record
 from recall.vault.draft import NO_MODALITY, Draft
@@ -69,8 +70,8 @@ def drafts(capture: Capture) -> list[Draft]:
 
 def field(text: str, name: str) -> str:
     """A field of a note's frontmatter, at any depth: Claude Code has moved `type` before."""
-    lines = markers.split(text)
-    found = re.search(_FIELD.format(name), "\n".join(lines[: markers.frontmatter_end(lines)]))
+    lines = text.split("\n")
+    found = re.search(_FIELD.format(name), "\n".join(lines[: markdown.frontmatter_end(lines)]))
     return found[1] if found else ""
 
 
@@ -86,7 +87,7 @@ def passages(text: str) -> list[Passage]:
 
 def excerpt(text: str, chosen: Collection[Passage]) -> str:
     """The lines of `text` that these passages take up, with their headings and lead-ins."""
-    lines, wanted = markers.split(text), {line for passage in chosen for line in passage.lines}
+    lines, wanted = text.split("\n"), {line for passage in chosen for line in passage.lines}
     gaps = {line + 1 for line in wanted} - wanted
     return "\n".join("" if n in gaps else lines[n].rstrip("\r") for n in sorted(wanted | gaps))
 

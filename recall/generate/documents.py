@@ -36,7 +36,7 @@ def read_text(path: str) -> str:
     if data is None:
         fix = "download it first" if "://" in path else "check the path"
         raise Refused(f"{path}: no such file; {fix}")
-    return files.decode(data, path)[0].removeprefix("\ufeff")
+    return files.decode(data, path)
 
 
 def parse(text: str, path: str) -> Any:

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
+from typing import TypeVar
 
-from recall.git import run
+from recall.git import queries, run
 from recall.record import Record
+
+T = TypeVar("T")
 
 _MAX_RENAMES = 8
 _MAX_UNTRACKED = 2000
@@ -73,8 +76,7 @@ class History:
 
     def ignores(self, name: str) -> bool:
         """Whether git would ignore a file or folder of this name, as it does a build's output."""
-        asked = os.fsencode(f"./{name}\0./{name}/\0")
-        return bool(self._git("check-ignore", "--no-index", "--stdin", "-z", stdin=asked))
+        return bool(self._ask(queries.ignore_rules, [name, f"{name}/"]))
 
     def renamed(self, name: str) -> str:
         """Where a removed file or folder is now, through any number of renames; else nothing."""
@@ -102,16 +104,15 @@ class History:
 
     @cached_property
     def _tracked(self) -> list[str]:
-        return self._names("ls-files", "-z")
+        return self._ask(queries.tracked)
 
     @cached_property
     def _untracked(self) -> list[str]:
-        listed = self._names("ls-files", "-z", "--others", "--exclude-standard")
-        return [name.rstrip("/") for name in listed]
+        return [name.rstrip("/") for name in self._ask(queries.untracked)]
 
     @cached_property
     def _deleted(self) -> list[str]:
-        return self._names("ls-files", "-z", "--deleted")
+        return self._ask(queries.deleted)
 
     @cached_property
     def _present_by_base(self) -> dict[str, list[str]]:
@@ -140,10 +141,9 @@ class History:
         hashes = self._git("hash-object", "--no-filters", "--stdin-paths", stdin=asked).split()
         by_hash = dict(zip(hashes, new, strict=False))
         copies, deleted, moves = Counter(hashes), set(self._deleted), {}
-        for entry in self._names("ls-files", "-z", "--stage"):
-            head, _, name = entry.partition("\t")
-            if name in deleted and copies[blob := head.split()[1].encode()] < 2:
-                moves[name] = by_hash.get(blob, "")
+        for name, _, blob, _ in self._ask(queries.staged):
+            if name in deleted and copies[blob.encode()] < 2:
+                moves[name] = by_hash.get(blob.encode(), "")
         return moves
 
     def _is_plain(self, name: str) -> bool:
@@ -159,6 +159,12 @@ class History:
                 number, committed = int(rest.split()[1]), bool(first.strip(b"0"))
             elif first == b"committer-time" and committed:
                 yield number, int(rest)
+
+    def _ask(self, query: Callable[..., Iterable[T]], *args: object) -> list[T]:
+        try:
+            return list(query(self.top, *args))
+        except run.GitFailed:
+            return []
 
     def _names(self, *args: str, stdin: bytes = b"") -> list[str]:
         return run.names(self._git(*args, stdin=stdin))

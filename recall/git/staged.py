@@ -13,7 +13,7 @@ from functools import cached_property
 
 from recall import limits
 from recall.errors import StorageError
-from recall.git import run
+from recall.git import queries, run
 from recall.git.repo import Repo
 from recall.record import Record
 
@@ -21,7 +21,7 @@ _LINK, _SUBMODULE = "120000", "160000"
 _HASHES = {40: "sha1", 64: "sha256"}
 
 
-class _Entry(Record):
+class _StagedFile(Record):
     mode: str
     blob: str
 
@@ -36,13 +36,11 @@ class StagedTree:
         self.top = repo.top
         self.unmerged: set[str] = set()
         self._index_file = _index_being_committed(repo)
-        self._entries: dict[str, _Entry] = {}
+        self._entries: dict[str, _StagedFile] = {}
         self._blobs: dict[str, bytes] = {}
-        for row in run.names(self._git("ls-files", "--stage", "-z")):
-            head, _, name = row.partition("\t")
-            mode, blob, stage = head.split()
+        for name, mode, blob, stage in queries.staged(self.top, index_file=self._index_file):
             if stage == "0":
-                self._entries[name] = _Entry(mode, blob)
+                self._entries[name] = _StagedFile(mode, blob)
             else:
                 self.unmerged.add(name)
 
@@ -85,7 +83,7 @@ class StagedTree:
         shape = ("--unified=0", "--inter-hunk-context=0", "--src-prefix=a/", "--dst-prefix=b/")
         return self._git("diff", "--cached", "--ignore-submodules", *plain, *shape, *commit, "--")
 
-    def _entry(self, name: str) -> _Entry | None:
+    def _entry(self, name: str) -> _StagedFile | None:
         entry = self._entries.get(name)
         if entry is None or entry.mode == _SUBMODULE:
             return None
@@ -94,7 +92,7 @@ class StagedTree:
             return None
         return entry
 
-    def _content(self, entry: _Entry) -> bytes:
+    def _content(self, entry: _StagedFile) -> bytes:
         self._load([entry.blob])
         return self._blobs[entry.blob]
 
@@ -107,18 +105,12 @@ class StagedTree:
     def _load(self, blobs: Iterable[str]) -> None:
         if not (missing := sorted({blob for blob in blobs if blob not in self._blobs})):
             return
-        output = self._git("cat-file", "--batch", stdin="\n".join(missing).encode() + b"\n")
-        position = 0
-        for blob in missing:
-            start = output.index(b"\n", position) + 1
-            size = output[position:start].split()[-1]
-            if not size.isdigit():
-                raise StorageError(f"{self.top} lacks the staged object {blob}; run `git fsck`")
-            self._blobs[blob] = output[start : start + int(size)]
-            position = start + int(size) + 1
+        self._blobs |= queries.blobs(self.top, missing)
+        if lost := [blob for blob in missing if blob not in self._blobs]:
+            raise StorageError(f"{self.top} lacks the staged object {lost[0]}; run `git fsck`")
 
-    def _git(self, *args: str, stdin: bytes = b"") -> bytes:
-        return run.git(self.top, *args, stdin=stdin, index_file=self._index_file)
+    def _git(self, *args: str) -> bytes:
+        return run.git(self.top, *args, index_file=self._index_file)
 
 
 def _empty(kind: str, *, like: str) -> str:

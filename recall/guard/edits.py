@@ -186,6 +186,6 @@ def _may_exist(path: str) -> bool:
 
 def _content(path: str) -> str:
     try:
-        return (files.read(path, limit=_LARGEST_COMPARED) or b"").decode(errors="replace")
+        return files.decode(files.read(path, limit=_LARGEST_COMPARED), lenient=True)
     except (RecallError, ValueError):
         return ""

@@ -8,11 +8,11 @@ import time
 from recall import locations, paths
 from recall.errors import BadFile, StorageError
 from recall.git.repo import Repo
-from recall.index import watch
+from recall.index import claim_rows, watch
 from recall.index.documents import Job
 from recall.index.state import CLAIM, OVERRIDDEN, Origin
 from recall.record import Record
-from recall.vault import catalog, layers, standing
+from recall.vault import layers, standing
 from recall.vault.claim import ACTIVE, SUPERSEDED
 
 
@@ -28,7 +28,7 @@ class Vaults(Record):
 def survey(origin: Origin) -> Vaults:
     top = origin.repo.top if origin.repo else None
     places = _places(origin)
-    found = catalog.load(origin.repo, origin.layers)
+    found = claim_rows.load(origin.repo, origin.layers)
     live = standing.live(found.claims)
     statuses = dict.fromkeys(live, ACTIVE) | dict.fromkeys(standing.overridden(live), OVERRIDDEN)
     jobs = {}

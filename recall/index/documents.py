@@ -66,8 +66,6 @@ def read(job: Job, tokenizer: Tokenizer) -> Outcome:
         text = _text(job)
     except UnicodeEncodeError:
         return "its name is not UTF-8; rename it"
-    except UnicodeDecodeError:
-        return "not UTF-8 text; save it as UTF-8"
     except (FileNotFoundError, NotADirectoryError):
         return False
     except BadFile as error:
@@ -99,15 +97,13 @@ def _text(job: Job) -> str | None:
     data = files.read(job.path, limit=limits.DOCUMENT_BYTES)
     if data is None:
         return None
-    if job.claim:
-        return files.decode(data, job.path)[0]
-    text = data.decode()
-    if "<!-- recall:" not in text:
+    text = files.decode(data, job.path)
+    if job.claim or "<!-- recall:" not in text:
         return text
     from recall.instructions.markers import without_block
 
     own = without_block(text)
-    return own if own.strip("\ufeff \t\r\n") else None
+    return own if own.strip() else None
 
 
 def _document(job: Job, text: str, digest: bytes, tokenizer: Tokenizer) -> Document:

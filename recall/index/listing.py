@@ -170,13 +170,14 @@ class _Walk:
         known = self._old.verdicts
         ignored = new = {name for name in names if name not in known}
         if new and not self._git_failure:
+            from recall.git import queries
             from recall.index import ignores
 
             try:
                 if not known and not self._memo.verdicts:
                     for path in ignores.rule_files(self._repo):
                         self._memo.rules.update(watch.through_links(path, self._now))
-                ignored = ignores.ignored(self._repo.top, sorted(new))
+                ignored = set(queries.ignore_rules(self._repo.top, sorted(new)))
             except StorageError as error:
                 self._git_failure = str(error)
         verdicts = {name: known.get(name, name in ignored) for name in names}
@@ -188,10 +189,11 @@ class _Walk:
         self._places[staging] = mark = watch.mark(staging, self._now)
         tracked = self._old.tracked.get(mark)
         if tracked is None:
-            from recall.index import ignores
+            from recall.git import queries
 
+            patterns = [f":(icase)*{extension}" for extension in sources.MARKDOWN]
             try:
-                tracked = ignores.tracked_anyway(self._repo.top)
+                tracked = queries.tracked_though_ignored(self._repo.top, *patterns)
             except StorageError as error:
                 self._git_failure = str(error)
                 return

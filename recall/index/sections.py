@@ -57,7 +57,7 @@ def split(text: str, extension: str) -> Outline:
 
 def lines_of(text: str) -> list[str]:
     """Lines as `grep -n` counts them: only a line feed ends one."""
-    text = text.removeprefix("\ufeff").replace("\r\n", "\n")
+    text = text.replace("\r\n", "\n")
     return text.replace("\r", " ").replace("\0", " ").split("\n")
 
 

@@ -8,7 +8,7 @@ import re
 
 from recall import files, limits, paths
 from recall.errors import RecallError
-from recall.git import run
+from recall.git import queries
 from recall.git.repo import Repo
 
 AT_TOP = ("AGENTS.md", "CLAUDE.md", "GEMINI.md", "CLAUDE.local.md", "AGENTS.override.md")
@@ -33,9 +33,9 @@ def instruction_files(repo: Repo) -> list[str]:
     Files that git ignores and personal ones are left out. A link stands for the file that it
     leads to, unless that lies outside the repo.
     """
-    listed = run.git(repo.top, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    listed = queries.tracked(repo.top) + queries.untracked(repo.top)
     found: dict[str, None] = {}
-    for name in sorted(filter(_is_ours, run.names(listed)), key=_nearest_first):
+    for name in sorted(filter(_is_ours, listed), key=_nearest_first):
         path = os.path.join(repo.top, name)
         if os.path.isfile(path) and paths.stays_in_tree(path, repo.top):
             real = paths.shown(os.path.realpath(path), repo.top)
@@ -61,7 +61,7 @@ def loaded_files(repo: Repo) -> list[str]:
 
 def _imports(path: str) -> list[str]:
     try:
-        text = files.decode_leniently(files.read(path, limit=limits.DOCUMENT_BYTES) or b"")
+        text = files.decode(files.read(path, limit=limits.DOCUMENT_BYTES), lenient=True)
     except RecallError:
         return []
     prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", " ", text) if "@" in text else ""

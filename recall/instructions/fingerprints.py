@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from hashlib import sha256
 
+from recall import markdown
 from recall.instructions import markers
 from recall.vault.claim import Claim
 
@@ -23,9 +24,8 @@ _NO_PROSE = r"\s*+(?:#{1,6}(?:\s.*+)?|```.*+|~~~.*+|</?[\w-]+(?: [^>]*)?>|[-=*_ 
 def digests(text: str) -> set[str]:
     """A digest of each paragraph, list item and line that a file says in its own words."""
     text = re.sub(r"(?s)<!--.*?-->", " ", markers.without_block(text))
-    lines = markers.split(text)
-    for start, end in list(markers.fences(lines)):
-        lines[start:end] = [""] * len(lines[start:end])
+    lines = text.split("\n")
+    lines = markdown.without_fences(lines)
     return {_digest(piece) for piece in (*_passages(lines), *lines)}
 
 

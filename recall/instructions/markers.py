@@ -4,21 +4,20 @@ from __future__ import annotations
 
 import re
 
+from recall import markdown
 from recall.errors import BadFile
 from recall.record import Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
+    from collections.abc import Sequence
 
 VERSION = 1
 BEGIN = f"<!-- recall:begin v{VERSION} -->"
 END = "<!-- recall:end -->"
-BOM = "\ufeff"
 
 # Text after the comment makes the line a sentence that quotes a marker.
 _MARKER = r" {0,3}<!-- recall:(begin|end)(?![\w])(?:(?!-->).)*(?:-->)?\s*"
-_FENCE = r"( {0,3}(?:[-*+]|\d{1,9}[.)]) {1,4})? {0,3}(`{3,}(?=[^`]*$)|~{3,})"
 
 
 class Block(Record):
@@ -29,16 +28,11 @@ class Block(Record):
     version: int
 
 
-def split(text: str) -> list[str]:
-    """The lines of `text` as `Block` counts them: no BOM, and any carriage return kept."""
-    return text.removeprefix(BOM).split("\n")
-
-
 def find(text: str, path: str) -> Block | None:
     """Our block, if the file has one. Raises BadFile where the markers are damaged."""
     if "<!-- recall:" not in text and "<<<<<<<" not in text:
         return None
-    lines = split(text)
+    lines = text.split("\n")
     found = _markers(lines)
     if not found:
         if f"\r{END}" in text:
@@ -69,50 +63,13 @@ def without_block(text: str) -> str:
     """`text` with each whole block blanked and its line count kept. Never raises."""
     if "<!-- recall:begin" not in text:
         return text
-    lines = split(text)
+    lines = text.split("\n")
     begin = None
     for index, kind in _markers(lines):
         if kind == "end" and begin is not None:
             lines[begin : index + 1] = [""] * (index + 1 - begin)
         begin = index if kind == "begin" else None
-    return BOM * text.startswith(BOM) + "\n".join(lines)
-
-
-def frontmatter_end(lines: Sequence[str]) -> int:
-    """The index of the first line below the frontmatter; 0 where there is none."""
-    if lines and lines[0].rstrip() in ("---", "+++"):
-        closers = ("+++",) if lines[0][0] == "+" else ("---", "...")
-        for index in range(1, len(lines)):
-            if lines[index].rstrip() in closers:
-                return index + 1
-            if lines[index].startswith(("```", "~~~")):
-                break  # The first line was a horizontal rule, and a later one may be in this fence.
-    return 0
-
-
-def fences(lines: Sequence[str]) -> Iterator[tuple[int, int | None]]:
-    """Each code fence's first index and the one past its last; None if it is never closed."""
-    index = frontmatter_end(lines)
-    while index < len(lines):
-        line = lines[index]
-        if ("```" in line or "~~~" in line) and (opener := re.match(_FENCE, line)):
-            end = _fence_end(lines, index, opener[2], len(opener[1] or ""))
-            yield index, end
-            index = end or len(lines)
-        else:
-            index += 1
-
-
-def _fence_end(lines: Sequence[str], start: int, run: str, item_indent: int) -> int | None:
-    for index in range(start + 1, len(lines)):
-        line = lines[index].rstrip()
-        indent = len(line) - len(line.lstrip(" "))
-        if line.startswith(run, indent) and not line[indent:].strip(run[0]):
-            if indent < item_indent + 4:
-                return index + 1
-        elif line and indent < item_indent:
-            return index  # The list item that held the fence has ended.
-    return None
+    return "\n".join(lines)
 
 
 def _markers(lines: Sequence[str]) -> list[tuple[int, str]]:
@@ -122,7 +79,7 @@ def _markers(lines: Sequence[str]) -> list[tuple[int, str]]:
         for index, line in enumerate(lines)
         if "<!-- recall:" in line and (match := re.fullmatch(_MARKER, line))
     }
-    for start, end in fences(lines) if found else ():
+    for start, end in markdown.fences(lines) if found else ():
         inside = [index for index in range(start, end or len(lines)) if index in found]
         # A fence left open above the only block must not make us write a second one.
         if end is None and [lines[index].strip() for index in found] == [BEGIN, END]:
@@ -135,7 +92,7 @@ def _markers(lines: Sequence[str]) -> list[tuple[int, str]]:
 def _refuse_conflict_across_frontmatter(lines: Sequence[str], path: str) -> None:
     """A new block goes just below the frontmatter, which here is inside the conflict."""
     opened = None
-    for index, line in enumerate(lines[: frontmatter_end(lines)]):
+    for index, line in enumerate(lines[: markdown.frontmatter_end(lines)]):
         if line.startswith(("<<<<<<<", ">>>>>>>")):
             opened = index if line[0] == "<" else None
     if opened is not None:

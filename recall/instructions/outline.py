@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
-from recall import limits
+from recall import limits, markdown
 from recall.instructions import markers
 from recall.record import Record
 
@@ -75,19 +75,19 @@ def walk(found: Sequence[Block]) -> Iterator[Block]:
 
 def is_generated(text: str) -> bool:
     """Whether the file opens by saying that a tool writes all of it."""
-    lines = markers.split(markers.without_block(text))
-    opening = [line for line in lines[markers.frontmatter_end(lines) :] if line.strip()][:2]
+    lines = markers.without_block(text).split("\n")
+    opening = [line for line in lines[markdown.frontmatter_end(lines) :] if line.strip()][:2]
     return any(map(_GENERATED.match, opening))
 
 
 def own_lines(text: str) -> list[str]:
     """The file's lines, with frontmatter, tools' blocks and bare wrapping tags blanked."""
     # Text pasted from a web page has no-break spaces, which would hide its lists and headings.
-    lines = markers.split(re.sub("[\r\xa0]", " ", markers.without_block(text)))
+    lines = re.sub("[\r\xa0]", " ", markers.without_block(text)).split("\n")
     if is_generated(text):
         return [""] * len(lines)
-    fenced = {n for start, end in markers.fences(lines) for n in range(start, end or len(lines))}
-    top = markers.frontmatter_end(lines)
+    fenced = {n for start, end in markdown.fences(lines) for n in range(start, end or len(lines))}
+    top = markdown.frontmatter_end(lines)
     lines[:top] = [""] * top
     for index in range(top, len(lines)):
         if index in fenced:

@@ -56,7 +56,7 @@ def read(top: str, name: str) -> str:
     """A file's text without our block. One that cannot be read has nothing to say."""
     try:
         data = files.read(os.path.join(top, name), limit=limits.DOCUMENT_BYTES)
-        return markers.without_block(files.decode(data or b"", name)[0])
+        return markers.without_block(files.decode(data, name))
     except RecallError:
         return ""
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 
+from recall import files
 from recall.lint.mentions import SCRIPT, TARGET
 
 NAMES = {SCRIPT: ("package.json",), TARGET: ("Makefile", "GNUmakefile", "makefile")}
@@ -20,7 +21,7 @@ def is_manifest(kind: str, name: str) -> bool:
 
 
 def defined(kind: str, data: bytes) -> dict[str, str]:
-    text = data.decode("utf-8-sig", errors="replace")
+    text = files.decode(data, lenient=True)
     return _scripts(text) if kind == SCRIPT else _targets(text)
 
 

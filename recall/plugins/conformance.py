@@ -39,7 +39,7 @@ def check(data: bytes, path: str) -> tuple[Claim | None, list[Finding]]:
         claim, found = claimfile.parse(data, path, PROJECT, PROJECT)
     except BadFile as error:
         return None, [Finding(path, error.line, "bad-claim", error.cause, error=True)]
-    found += credentials.findings(path, files.decode(data, path)[0])
+    found += credentials.findings(path, files.decode(data, path))
     if not re.fullmatch(f"({'|'.join(ID_PREFIXES.values())})-{_SLUG}", claim.id):
         prefixes = ", ".join(f"`{prefix}-`" for prefix in ID_PREFIXES.values())
         found.append(Finding(path, 1, "bad-claim", f"its id must be kebab-case behind {prefixes}"))

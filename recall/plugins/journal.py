@@ -13,10 +13,9 @@ import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
-from recall import backups, files, paths
+from recall import backups, files, lock, paths
 from recall.errors import Locked, Refused, StorageError
 from recall.git.repo import Repo
-from recall.vault import lock
 
 FOLDER = "recall-journal"
 VERSION = 1

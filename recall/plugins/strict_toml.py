@@ -115,5 +115,5 @@ def _meant(wrong: list[Any], pattern: str) -> str:
 def parse(data: bytes, path: str) -> Table:
     if len(data) > limits.SETTINGS_BYTES:
         raise limits.too_large(path, limits.SETTINGS_BYTES)
-    source = files.decode(data, path)[0].removeprefix("\ufeff")
+    source = files.decode(data, path)
     return Table(config.parse_toml(source, path), path, source)

@@ -10,8 +10,8 @@ import os
 
 from recall import files, paths
 from recall.errors import Refused
+from recall.git import queries
 from recall.git import repo as repos
-from recall.git import run
 from recall.git.repo import Repo
 from recall.secrets.secret_store import Store
 
@@ -34,7 +34,7 @@ def enrol(repo: Repo, store: Store) -> str:
             f"{repo.top} is not a worktree that its repository knows; run `git worktree repair`"
         )
     project = os.urandom(16).hex()
-    run.git(repo.top, "config", "--local", _CONFIG_KEY, project)
+    queries.set_local(repo.top, _CONFIG_KEY, project)
     store.projects[project] = home
     return project
 

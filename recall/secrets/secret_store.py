@@ -9,12 +9,11 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from functools import lru_cache
 
-from recall import files, locations, paths, stamps
+from recall import files, locations, lock, paths, stamps
 from recall.errors import Locked, Refused, StorageError
 from recall.git import repo as repos
 from recall.secrets import envelope, passphrase, place
 from recall.secrets.envelope import Key, Sealed
-from recall.vault import lock
 
 NO_STORE = "there are no secrets yet; store one with `recall secret set NAME`"
 

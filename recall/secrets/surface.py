@@ -31,7 +31,7 @@ class Surface(Record):
             from recall.secrets.disguises import line_of
 
             for path, data in texts:
-                text = files.decode_leniently(data or b"")
+                text = files.decode(data, lenient=True)
                 for name, value in self.values.items():
                     if line := line_of(value, text):
                         yield path, name, line

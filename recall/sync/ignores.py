@@ -73,7 +73,7 @@ def _upwards(folder: str) -> list[str]:
 
 
 def _lacking(rules: str) -> list[str]:
-    lines = (files.read(rules) or b"").decode(errors="replace").splitlines()
+    lines = files.decode(files.read(rules), lenient=True).splitlines()
     live = (line.strip().rstrip("/") for line in lines if not line.startswith(("//", "!")))
     named = {line.rpartition("/")[2].rpartition(")")[2] for line in live}
     return [name for name in (".state", ".git") if name not in named]

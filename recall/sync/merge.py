@@ -27,13 +27,13 @@ class Version(Record):
         return (*said, claimfile.details(self.data, self.claim.path))
 
     def edited(self, **fields: str | tuple[str, ...]) -> bytes:
-        text, codec = files.decode(self.data, self.claim.path)
+        text = files.decode(self.data, self.claim.path)
         changed = {
             key: claimfile.written(key, value)
             for key, value in fields.items()
             if value != getattr(self.claim, key)
         }
-        return frontmatter.edit(text, self.claim.path, changed).encode(codec)
+        return files.encode(frontmatter.edit(text, self.claim.path, changed), like=self.data)
 
 
 class Merge(Record):

@@ -10,12 +10,11 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from recall import extras, files, locations, stamps
+from recall import extras, files, locations, lock, stamps
 from recall.errors import Locked, Refused, StorageError, UsageError
 from recall.record import Record
 from recall.tasks import task as tasks
 from recall.tasks.task import Result, Task
-from recall.vault import lock
 
 if TYPE_CHECKING:
     from dbos import DBOSClient, EnqueueOptions, WorkflowStatus
@@ -102,7 +101,7 @@ def _home_id() -> str:
     if not os.path.exists(path):
         with suppress(files.ChangedMeanwhile):
             files.replace(path, None, os.urandom(6).hex().encode(), mode=0o600)
-    found = (files.read(path) or b"").decode(errors="replace").strip()
+    found = files.decode(files.read(path), lenient=True).strip()
     if not re.fullmatch("[0-9a-f]{12}", found):
         raise StorageError(f"{path} is damaged; restore it, or delete it to start an empty queue")
     return found

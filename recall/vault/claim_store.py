@@ -110,10 +110,10 @@ def _edited(old: Claim, new: Claim) -> Write:
     if data is None or claimfile.parse(data, old.path, old.layer, old.scope)[0] != old:
         raise files.ChangedMeanwhile(old.path)
     files.require_writable(old.path)
-    text, codec = files.decode(data, old.path)
+    text = files.decode(data, old.path)
     fields = {
         key: claimfile.written(key, after)
         for key, before, after in zip(Claim._fields, old, new, strict=True)
         if before != after
     }
-    return Write(old.path, data, frontmatter.edit(text, old.path, fields).encode(codec))
+    return Write(old.path, data, files.encode(frontmatter.edit(text, old.path, fields), like=data))

@@ -47,7 +47,7 @@ _ITEM = re.compile(r"(?:[-*+]|\d+[.)]) ")
 
 def parse(data: bytes, path: str, layer: str, scope: str) -> tuple[Claim, list[Finding]]:
     """The claim and any warnings about it. Raises BadFile if its meaning is in doubt."""
-    text = files.decode(data, path)[0]
+    text = files.decode(data, path)
     _refuse_conflict_lines(text, path)
     page = frontmatter.parse(text, path)
     fields = _Fields(page, path)
@@ -151,7 +151,7 @@ class _Paragraph(Record):
 
 def details(data: bytes, path: str) -> str:
     """What a claim's body holds beside its statement and reason."""
-    body = frontmatter.parse(files.decode(data, path)[0], path).body
+    body = frontmatter.parse(files.decode(data, path), path).body
     taken = {n for part in _statement(body) for n in range(part.start, part.end)}
     rest = (line.rstrip("\r") for n, line in enumerate(body.split("\n")) if n not in taken)
     return "\n".join(rest).strip("\n")

@@ -76,8 +76,8 @@ def mend(layer: Layer, catalog: Catalog, collision: Collision) -> Claim:
     taken = catalog._replace(claims=[*catalog.claims, older.claim])
     beside = layer._replace(folder=os.path.dirname(path))
     numbered = claim_store.placed(newer.claim, beside, taken)
-    text, codec = files.decode(newer.data, path)
-    data = frontmatter.edit(text, path, {"id": numbered.id}).encode(codec)
+    text = files.decode(newer.data, path)
+    data = files.encode(frontmatter.edit(text, path, {"id": numbered.id}), like=newer.data)
     references = claim_store.prepare(
         layer, following(catalog.claims, older.claim, newer.claim, numbered.id)
     )
@@ -103,8 +103,8 @@ def _side(layer: Layer, path: str) -> Side:
 
 def _merged_sides(layer: Layer, path: str) -> list[Side]:
     stored = files.read(path, limit=limits.CLAIM_BYTES) or b""
-    text, codec = files.decode(stored, path)
-    versions = [_HUNK.sub(side, text).encode(codec) for side in (r"\1", r"\2")]
+    text = files.decode(stored, path)
+    versions = [files.encode(_HUNK.sub(side, text), like=stored) for side in (r"\1", r"\2")]
     return [
         Side(_nameable(claimfile.parse(data, path, layer.name, layer.scope)[0]), data, stored)
         for data in (versions if _HUNK.search(text) else ())

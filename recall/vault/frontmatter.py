@@ -19,7 +19,7 @@ Value = str | tuple[str, ...] | None
 
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-_OPENING = re.compile(r"\ufeff?(?:[ \t]*\r?\n)*---[ \t]*\r?\n")
+_OPENING = re.compile(r"(?:[ \t]*\r?\n)*---[ \t]*\r?\n")
 _CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*\r?$\n?", re.MULTILINE)
 _KEY_LINE = re.compile(
     r"""["']?(\w(?: *+[\w.-]| ++(?=["']))*+)["']?[ \t]*+:"""
@@ -64,10 +64,10 @@ class Page:
 
 def parse(text: str, path: str) -> Page:
     opening = _OPENING.match(text)
-    if not opening and (slip := slips.find(slips.YAML, text.removeprefix("\ufeff"), 0)):
+    if not opening and (slip := slips.find(slips.YAML, text, 0)):
         raise BadFile(path, *slip)
     if not opening:
-        cause = "no frontmatter" if text.strip("\ufeff \t\r\n") else "the file is empty"
+        cause = "no frontmatter" if text.strip() else "the file is empty"
         raise BadFile(path, 1, f"{cause}; start it with its fields between two `---` lines")
     closing = _CLOSING.search(text, opening.end())
     if not closing:

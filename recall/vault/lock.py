@@ -1,4 +1,4 @@
-"""One writer or compiler in a vault at a time."""
+"""A vault's folders that git does not see, and the lock that lies there."""
 
 from __future__ import annotations
 
@@ -6,12 +6,11 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from recall import files, paths
-from recall.errors import Locked, Refused
+from recall import files, lock, paths
+from recall.errors import Refused
 from recall.vault.layers import Layer
 
 STATE_FOLDER = ".state"
-WAIT_SECONDS = 120
 
 
 def local_folder(layer: Layer, name: str) -> str:
@@ -25,31 +24,10 @@ def local_folder(layer: Layer, name: str) -> str:
 
 
 @contextmanager
-def locked(layer: Layer, wait: float = WAIT_SECONDS) -> Iterator[None]:
+def locked(layer: Layer, wait: float = lock.WAIT_SECONDS) -> Iterator[None]:
     """Hold the lock of the layer's vault. One thread may take it again while it holds it.
 
     The lock lies in the vault, the one place that both a sandboxed and a free writer can reach.
-    The system releases it when its process dies.
     """
-    with held(os.path.join(local_folder(layer, STATE_FOLDER), "lock"), wait):
+    with lock.held(os.path.join(local_folder(layer, STATE_FOLDER), "lock"), wait):
         yield
-
-
-@contextmanager
-def held(path: str, wait: float = WAIT_SECONDS) -> Iterator[None]:
-    """Hold the lock file at `path`, whose folder exists."""
-    from filelock import FileLock, Timeout
-
-    if os.path.islink(path):
-        raise Refused(f"{path} is a link; delete it")
-    lock = FileLock(path, is_singleton=True)
-    try:
-        lock.acquire(timeout=wait, poll_interval=0.02)
-    except Timeout:
-        raise Locked(f"another recall process holds the lock {path}; try again") from None
-    except OSError as error:
-        raise files.unusable("lock", path, error) from error
-    try:
-        yield
-    finally:
-        lock.release()

@@ -64,7 +64,7 @@ def folder_name(name: str) -> str:
 
 def remotes(vault: str, name: str) -> list[str]:
     path = os.path.join(root(vault), name, MAPPING_FILE)
-    lines = files.read_text(path).removeprefix("\ufeff").splitlines()
+    lines = files.read_text(path).splitlines()
     return [line.strip() for line in lines if line.strip() and not line.startswith("#")]
 
 

@@ -54,7 +54,7 @@ class File(Record):
 def load(vault: str) -> Manifest:
     """A line that cannot be read records nothing, which leaves its file alone."""
     path = os.path.join(vault, MANIFEST)
-    text = (files.read(path) or b"").decode(errors="replace")
+    text = files.decode(files.read(path), lenient=True)
     head = _HEAD.search(text)
     if head and int(head[1]) > VERSION:
         raise BadFile(path, 1, "a newer recall wrote this file; install that release here")

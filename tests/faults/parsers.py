@@ -153,7 +153,7 @@ def marker_blocks(text):
         return
     spliced = splice(text, old, ["- new"])
     new = markers.find(spliced, "a.md")
-    before, after = markers.split(text), markers.split(spliced)
+    before, after = text.split("\n"), spliced.split("\n")
     assert new
     assert [line.rstrip() for line in after[new.begin + 1 : new.end]] == ["- new"]
     assert splice(spliced, new, ["- new"]) == spliced
@@ -244,8 +244,8 @@ def instruction_files(text):
     leaving = removal.movable(found, found)
     left = removal.without(text, leaving)
     markers.find(left, "a.md")
-    lines = iter(markers.split(text))
-    assert all(line in lines for line in markers.split(left.removesuffix("\n")) if line)
+    lines = iter(text.split("\n"))
+    assert all(line in lines for line in left.removesuffix("\n").split("\n") if line)
     held = " ".join([left, *(f"{r.text} {r.context} {' '.join(r.labels)}" for r in leaving)])
     assert set(re.findall("[a-z]{2,}", text)) <= set(re.findall("[a-z]{2,}", held))
 

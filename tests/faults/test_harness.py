@@ -27,7 +27,7 @@ files._write_temp = write_temp
 LOCKS_BY_A_FOLDER = """
 import os
 from contextlib import contextmanager
-from recall.vault import lock
+from recall import lock
 @contextmanager
 def held(path, wait):
     os.mkdir(path + ".held")

@@ -21,7 +21,8 @@ from hypothesis.stateful import (
 import recall_api
 from recall.errors import Refused
 from recall.git import repo as repos
-from recall.vault import catalog, claim_store
+from recall.index import claim_rows
+from recall.vault import claim_store
 from recall_workflows.claims import review
 from support import Sandbox
 
@@ -228,7 +229,7 @@ class Vault(RuleBasedStateMachine):
     @invariant()
     def the_files_agree_with_the_model(self):
         self.steps.append(1)
-        found = catalog.load(self.repo)
+        found = claim_rows.load(self.repo)
         assert not found.findings
         stored = {c.id: (c.status, c.by_person, not c.intent and c.statement) for c in found.claims}
         assert stored == {

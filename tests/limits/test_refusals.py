@@ -8,7 +8,8 @@ import pytest
 from recall import limits, search
 from recall.errors import BadQuery, Refused
 from recall.git import repo as repos
-from recall.vault import catalog, frontmatter
+from recall.index import claim_rows
+from recall.vault import frontmatter
 from recall_cli import app
 from support import ROOT, snapshot
 
@@ -184,7 +185,7 @@ def test_a_full_layer_takes_no_more(box, monkeypatch):
     before = snapshot(box.repo)
     with pytest.raises(Refused, match="at most 2 claims"):
         app.run(["remember", "Sign each tag"])
-    assert (len(catalog.load(repos.require()).claims), snapshot(box.repo)) == (2, before)
+    assert (len(claim_rows.load(repos.require()).claims), snapshot(box.repo)) == (2, before)
 
 
 def test_too_many_claims_are_refused_and_lift_no_guard(box, capped, thorough):

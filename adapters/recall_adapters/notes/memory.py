@@ -7,7 +7,7 @@ import re
 import sys
 from collections.abc import Iterator
 
-from recall import locations, paths
+from recall import files, locations, paths
 from recall.git import repo as repos
 from recall.git.repo import Repo
 from recall.index import sources
@@ -71,9 +71,7 @@ def notes(store: Store) -> list[str]:
 
 def text_of(store: Store, data: bytes) -> str:
     """The memory in a note's bytes."""
-    utf16 = data.startswith((b"\xff\xfe", b"\xfe\xff"))
-    text = data.decode("utf-16" if utf16 else "utf-8-sig", errors="replace")
-    text = transcripts.tidied(text)
+    text = transcripts.tidied(files.decode(data, lenient=True))
     if store.agent == "codex":
         return re.sub(_CODEX_BOOKKEEPING, "", f"{text}\n")
     if store.section:

@@ -9,9 +9,8 @@ from collections.abc import Iterator
 from typing import Any
 from unicodedata import normalize
 
-from recall import files, limits, slips
+from recall import files, limits, markdown, slips
 from recall.errors import BadFile, Refused
-from recall.instructions import markers
 from recall.record import Record
 from recall_adapters.settings.peek import below
 
@@ -45,7 +44,7 @@ def read(path: str) -> list[Chat]:
         raise Refused(f"{path} is not a file; name {_FORMATS}")
     if data.startswith(b"PK\x03\x04"):
         raise BadFile(path, 1, "a zip archive; unpack it, and name its conversations.json")
-    text = files.decode(data, path)[0].removeprefix("\ufeff")
+    text = files.decode(data, path)
     title, ending = os.path.splitext(os.path.basename(path))
     if ending.lower() in (".json", ".jsonl") or re.match(r'\s*(?:\[\s*)?\{\s*"', text):
         return _from_json(_values(text, path), title, path)
@@ -164,7 +163,7 @@ def _parts(content: object) -> Iterator[str]:
 def _markdown_turns(text: str) -> list[str]:
     """The person's turns where speakers are named, and otherwise the whole text."""
     lines = text.split("\n")
-    for start, end in list(markers.fences(lines)):  # `user: postgres` in a reply names no speaker.
+    for start, end in list(markdown.fences(lines)):  # `user: postgres` in a reply names no speaker.
         lines[start : end or start] = [" " * len(line) for line in lines[start : end or start]]
     labels = list(_SPEAKER.finditer("\n".join(lines)))
     ends = [label.start() for label in labels[1:]] + [len(text)]

@@ -59,7 +59,7 @@ def write(edit: Edit) -> None:
     if edit.old is not None and edit.old != edit.new:
         backups.save(edit.place, edit.old)
     # launchd refuses a file that a group may write.
-    files.change(edit.place, edit.old, edit.new, mode=0o644)
+    files.FileChange(edit.place, edit.old, edit.new, mode=0o644).apply()
 
 
 def call(*command: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:

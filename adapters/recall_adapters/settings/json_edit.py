@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     Keys = Sequence[str | int]
 
 _STRING_OR_COMMENT = r'"(?:[^"\\\n]|\\.)*"|(//[^\r\n]*|/\*[\s\S]*?\*/)'
-_BLANKS = " \t\r\n\ufeff"
+_BLANKS = " \t\r\n"
 
 
 class _Child(Record):
@@ -39,7 +39,7 @@ def without_comments(text: str) -> str:
 
 def parse(text: str, path: str, *, comments: bool) -> dict[str, Any]:
     """The object that a settings file holds. Raises BadFile, with the position, for all else."""
-    plain = (without_comments(text) if comments else text).removeprefix("\ufeff")
+    plain = without_comments(text) if comments else text
     try:
         value = json.loads(plain, parse_constant=lambda name: _refuse(name, plain))
     except json.JSONDecodeError as error:

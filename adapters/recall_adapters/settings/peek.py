@@ -38,7 +38,7 @@ def local(folders: Sequence[str], *names: str, within: Sequence[str] = ()) -> li
 def setting(places: Iterable[str], *keys: str, comments: bool = False) -> Any:
     """The value under `keys` in the last of these JSON or TOML files that sets it, or None."""
     for path in reversed(list(places)):
-        text = (data(path) or b"").decode("utf-8-sig", errors="replace")
+        text = files.decode(data(path), lenient=True)
         # A parser is slow to load, and most files leave most settings out.
         if keys[-1] in text and (value := below(_parsed(text, path, comments), *keys)) is not None:
             return value

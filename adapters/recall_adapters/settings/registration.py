@@ -198,7 +198,7 @@ def _syntax(agent: Agent, part: str) -> str:
 
 
 def _is_blank(text: str) -> bool:
-    return not text.removeprefix("\ufeff").strip()
+    return not text.strip()
 
 
 def _listed(value: object) -> list[Any]:

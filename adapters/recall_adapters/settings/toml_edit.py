@@ -19,7 +19,7 @@ _VALUE = r"""\[[^\]]*\]|"(?:[^"\\]|\\.)*"|'[^']*'"""
 
 
 def parse(text: str, path: str) -> dict[str, Any]:
-    return config.parse_toml(text.removeprefix("\ufeff"), path)
+    return config.parse_toml(text, path)
 
 
 def put(text: str, keys: Keys, fields: Mapping[str, object]) -> str | None:
@@ -71,6 +71,6 @@ def _spans(text: str, keys: Keys) -> list[tuple[int, int]]:
 
 def _if_it_reads(text: str, *wanted: dict[str, Any]) -> str | None:
     try:
-        return text if tomllib.loads(text.removeprefix("\ufeff")) in wanted else None
+        return text if tomllib.loads(text) in wanted else None
     except tomllib.TOMLDecodeError:
         return None

@@ -141,7 +141,7 @@ def _diff(target: Target) -> list[str]:
     from difflib import unified_diff
 
     sides = (("a", target.old), ("b", target.new))
-    old, new = (re.findall(r".*\n|.+", files.decode(d or b"", target.name)[0]) for _, d in sides)
+    old, new = (re.findall(r".*\n|.+", files.decode(d, target.name)) for _, d in sides)
     name = target.name.lstrip("/")
     source, result = ("/dev/null" if d is None else f"{side}/{name}" for side, d in sides)
     lines = []

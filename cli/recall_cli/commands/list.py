@@ -4,6 +4,7 @@ import click
 
 from recall.errors import did_you_mean
 from recall.git import repo as repos
+from recall.index import claim_rows
 from recall.vault.claim import ID_PREFIXES, LAYERS, MODALITIES, SUPERSEDED, Claim
 from recall_cli import options, output
 from recall_cli.views import claims_view
@@ -31,11 +32,10 @@ def command(
     as_json: bool,
 ) -> None:
     """List the claims that apply here."""
-    from recall.vault import catalog as catalogs
     from recall.vault import selection
 
     repo, layer = repos.find(), options.layer_name(personal, private)
-    catalog, top = catalogs.load(repo), claims_view.top_of(repo)
+    catalog, top = claim_rows.load(repo), claims_view.top_of(repo)
     output.warn_of(catalog.broken, top)
     rows = [
         row

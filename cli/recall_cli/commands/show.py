@@ -4,6 +4,7 @@ import click
 
 from recall import files, paths, usage
 from recall.git import repo as repos
+from recall.index import claim_rows
 from recall_cli import options, output
 from recall_cli.views import claims_view
 
@@ -15,11 +16,10 @@ from recall_cli.views import claims_view
 @options.as_json
 def command(claim_id: str, personal: bool, private: bool, as_json: bool) -> None:
     """Print one claim in full."""
-    from recall.vault import catalog as catalogs
     from recall.vault import claim_store, selection
 
     repo, layer = repos.find(), options.layer_name(personal, private)
-    catalog, top = catalogs.load(repo), claims_view.top_of(repo)
+    catalog, top = claim_rows.load(repo), claims_view.top_of(repo)
     chosen = catalog._replace(claims=[c for c in catalog.claims if layer in ("", c.layer)])
     path = claim_store.find(chosen, claim_id).path
     row = next(row for row in selection.listed(catalog.claims) if row.claim.path == path)
@@ -31,4 +31,4 @@ def command(claim_id: str, personal: bool, private: bool, as_json: bool) -> None
     heading = f" {claims_view.label(row.claim)}"
     output.say(("bold", paths.shown(path, top)), heading, ("yellow", f" [{note}]" if note else ""))
     text = files.read_text(path)
-    output.say(text.removeprefix("\ufeff").replace("\r\n", "\n").rstrip("\n"))
+    output.say(text.replace("\r\n", "\n").rstrip("\n"))

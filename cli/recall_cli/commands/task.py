@@ -35,7 +35,7 @@ def _prompt() -> str:
     if sys.stdin.isatty():
         output.note("Type the prompt, and then Ctrl-D on a line of its own.")
     data = limits.read(sys.stdin.buffer, limits.PROMPT_BYTES)
-    return data.decode(errors="surrogateescape").removeprefix("\ufeff")
+    return data.decode("utf-8-sig", errors="surrogateescape")
 
 
 @command.command(epilog="Example: recall task add codex --allow read --on studio < prompt.txt")

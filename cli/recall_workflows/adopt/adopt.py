@@ -16,8 +16,8 @@ from recall.adopt.sources import Source
 from recall.errors import Locked, NotARepository, Refused
 from recall.finding import Finding
 from recall.git.repo import Repo
+from recall.index import claim_rows
 from recall.record import Record
-from recall.vault import catalog as catalogs
 from recall.vault import claim_store, layers, lock, projects, reconcile
 from recall.vault.catalog import Catalog
 from recall.vault.claim import GLOBAL, PRIVATE, PROJECT
@@ -79,7 +79,7 @@ def plan(request: Request) -> Plan:
         # An agent may retire an agent's claim, so this would put a person's rules in its hands.
         authorship.require_person("`import --move`")
     inputs = adopt_inputs.gather(repo, request.named, request.layer_name, writing.now()[:10])
-    return _plan(request, inputs, _layer(request), catalogs.load(repo))
+    return _plan(request, inputs, _layer(request), claim_rows.load(repo))
 
 
 def apply(shown: Plan) -> Done:
@@ -96,7 +96,7 @@ def apply(shown: Plan) -> Done:
         inputs = adopt_inputs.gather(repo, request.named, layer.name, writing.now()[:10])
         if [c.claim for c in inputs.candidates] != [c.claim for c in shown.inputs.candidates]:
             raise Locked("the files changed after the plan was made; run the command again")
-        final = _plan(request, inputs, layer, catalogs.load(repo))
+        final = _plan(request, inputs, layer, claim_rows.load(repo))
         saved = {
             source.name: os.path.join(backups.folder(), backups.save(source.path, source.data))
             for source, _ in final.moves
@@ -199,9 +199,9 @@ def _take_out(move: Move) -> None:
     leaving = {r.placeless for r in source.rules if r.start + 1 in move.lines}
     now = sources.read(source.path, source.name)
     adopted = [r for r in now.rules if r.placeless in leaving]
-    text, codec = files.decode(now.data, now.path)
+    text = files.decode(now.data, now.path)
     new = removal.without(text, removal.movable(now.rules, adopted))
-    files.replace(now.path, now.data, new.encode(codec))
+    files.replace(now.path, now.data, files.encode(new, like=now.data))
 
 
 def _compile(request: Request) -> list[Finding]:

@@ -48,13 +48,13 @@ def condensed(config: Config, raised: Mapping[str, int], claims: Sequence[Claim]
 def write(config: Config, raised: Mapping[str, int]) -> None:
     """Add the budgets to the config file, and change no line of it."""
     old = files.read(config.path)
-    text, codec = files.decode(old or b"", config.path)
+    text = files.decode(old, config.path)
     ending = "\r\n" if "\r\n" in text else "\n"
-    table = re.search(r"(?m)^\ufeff?[ \t]*\[budget\].*\n", text)
-    at = table.end() if table else text.startswith("\ufeff")
+    table = re.search(r"(?m)^[ \t]*\[budget\].*\n", text)
+    at = table.end() if table else 0
     prefix = "" if table else "budget."
     added = "".join(f"{prefix}{name} = {size}{ending}" for name, size in raised.items())
-    new = (text[:at] + added + text[at:]).encode(codec)
+    new = files.encode(text[:at] + added + text[at:], like=old)
     try:
         Config(config.path, config.vault, data=new).check()
     except BadFile:

@@ -11,7 +11,7 @@ from recall.adopt.candidates import Candidate
 from recall.adopt.sources import Source
 from recall.errors import BadFile, NoSources, Refused, StorageError, UsageError
 from recall.finding import Finding
-from recall.git import run
+from recall.git import queries
 from recall.git.repo import Repo, refuse_way_out
 from recall.instructions import discover
 from recall.record import Record
@@ -135,8 +135,7 @@ def _under(repo: Repo, folder: str) -> list[str]:
         and repo.top not in (vault, os.path.dirname(vault))
         and paths.stays_in_tree(vault, repo.top)
     ):
-        ignored = run.git(repo.top, "check-ignore", "--", vault, allow=(0, 1, 128))
-        found += [] if ignored else [vault]
+        found += [] if queries.is_ignored(repo.top, vault) else [vault]
     return found
 
 

@@ -11,8 +11,8 @@ from recall.adopt import ssss
 from recall.errors import BadFile, NotARepository, Refused
 from recall.finding import Finding
 from recall.git.repo import Repo, refuse_way_out
+from recall.index import claim_rows
 from recall.record import Record
-from recall.vault import catalog as catalogs
 from recall.vault import claimfile, selection
 from recall.vault.claim import GLOBAL, Claim
 from recall.vault.selection import Listed
@@ -36,7 +36,7 @@ def export(repo: Repo | None, layer_name: str, folder: str) -> tuple[list[Node],
     """Write a node for each claim of any status, and return them with any warnings."""
     if repo is None and layer_name != GLOBAL:
         raise NotARepository("export needs a git tree; run it in a repo, or use --global")
-    catalog, folder = catalogs.load(repo), os.path.abspath(folder)
+    catalog, folder = claim_rows.load(repo), os.path.abspath(folder)
     rows = selection.listed(catalog.claims)
     rows = [row for row in rows if row.claim.layer == layer_name and not row.claim.intent]
     unchecked = leaks.before_copying(repo, (row.claim.path for row in rows))
@@ -61,7 +61,7 @@ def export(repo: Repo | None, layer_name: str, folder: str) -> tuple[list[Node],
 def _node(repo: Repo | None, row: Listed, slugs: dict[str, str], folder: str) -> Node:
     claim = row.claim
     data = files.read(claim.path) or b""
-    for leak in credentials.findings(claim.path, files.decode(data, claim.path)[0]):
+    for leak in credentials.findings(claim.path, files.decode(data, claim.path)):
         raise BadFile(leak.path, leak.line, leak.message)
     text = ssss.node(
         claim._replace(supersedes=tuple(slugs.get(name, name) for name in claim.supersedes)),

@@ -7,7 +7,7 @@ from itertools import chain, count
 
 from recall import files
 from recall.errors import UsageError
-from recall.git import run
+from recall.git import queries
 from recall.git.repo import Repo
 from recall.vault import layers, lock, projects
 from recall.vault.layers import Layer
@@ -46,7 +46,7 @@ def unlink(repo: Repo) -> str | None:
 
 def _keys(repo: Repo) -> list[str]:
     if not projects.keys(repo):
-        run.git(repo.top, "config", "--local", projects.LOCAL_ID, os.urandom(12).hex())
+        queries.set_local(repo.top, projects.LOCAL_ID, os.urandom(12).hex())
     return projects.keys(repo)
 
 

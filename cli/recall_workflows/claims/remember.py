@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 from recall.errors import NotARepository, Refused, UsageError, did_you_mean
 from recall.finding import Finding
 from recall.git.repo import Repo
+from recall.index import claim_rows
 from recall.lint import rot
-from recall.vault import catalog as catalogs
 from recall.vault import claim_store, conflicts, layers, reconcile, standing
 from recall.vault import draft as drafts
 from recall.vault.catalog import Catalog
@@ -49,7 +49,7 @@ def remember(
 
     if ask:
         # Asked before the lock is taken, since a person may think for a long time.
-        for other in decide(catalogs.load(repo), writing.now()).doubts:
+        for other in decide(claim_rows.load(repo), writing.now()).doubts:
             if other.scope == layer.scope and ask(other):
                 draft = draft._replace(supersedes=(*draft.supersedes, other.id))
             elif other.scope == layer.scope:

@@ -8,8 +8,8 @@ from recall.captures import inbox_claims
 from recall.errors import Refused
 from recall.finding import Finding
 from recall.git.repo import Repo
+from recall.index import claim_rows
 from recall.record import Record
-from recall.vault import catalog as catalogs
 from recall.vault import claim_store, claimfile, layers, reconcile, standing
 from recall.vault.catalog import Catalog
 from recall.vault.claim import ACTIVE, GLOBAL, HUMAN, PROPOSED, SUPERSEDED, Claim
@@ -102,7 +102,7 @@ def keep(repo: Repo | None, claim_id: str, other_id: str, *, layer_name: str = "
 
 def waiting(repo: Repo | None) -> tuple[list[Waiting], list[Finding]]:
     """The proposals, then the claims that are due; and the claim files that cannot be read."""
-    catalog, held, now = catalogs.load(repo), _held(repo), writing.now()
+    catalog, held, now = claim_rows.load(repo), _held(repo), writing.now()
     proposals = [
         Waiting(claim, reconcile.replaced_by(claim, catalog.claims))
         for claim in catalog.claims + held.claims
@@ -124,14 +124,14 @@ def _held(repo: Repo | None) -> Catalog:
     if calling_agent():
         return Catalog([], [])
     layer = layers.held_layer()._replace(account=layers.account_of(repo))
-    return catalogs.load(repo, [layer], write=False)
+    return claim_rows.load(repo, [layer], write=False)
 
 
 def _find(
     repo: Repo | None, claim_id: str, layer_name: str, *, held: bool = False
 ) -> tuple[Layer, Claim]:
     visible = [layer for layer in layers.visible(repo) if layer_name in ("", layer.name)]
-    catalog = catalogs.load(repo, visible)
+    catalog = claim_rows.load(repo, visible)
     shown = any(c.id == claim_id and c.status != SUPERSEDED for c in catalog.claims)
     for claim in _held(repo).claims if held and layer_name in ("", HELD) and not shown else ():
         if claim.id == claim_id:

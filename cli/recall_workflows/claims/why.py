@@ -12,9 +12,9 @@ from recall.errors import RecallError, UsageError
 from recall.git import blame
 from recall.git.blame import Commit
 from recall.git.repo import Repo
+from recall.index import claim_rows
 from recall.instructions import discover, fingerprints, markers, outline
 from recall.record import Record
-from recall.vault import catalog as catalogs
 from recall.vault import selection
 from recall.vault.claim import ACTIVE, LAYERS, PROJECT, Claim
 from recall.vault.selection import Listed
@@ -67,7 +67,7 @@ def explain(repo: Repo | None, text: str, limit: int) -> Answer:
     wanted = _words(text)
     if not wanted:
         raise UsageError("give a few words of the line, as in `recall why port 8080`")
-    claims, loaded = catalogs.load(repo).claims, _files_to_search(repo)
+    claims, loaded = claim_rows.load(repo).claims, _files_to_search(repo)
     rows = [row for row in selection.listed(claims) if not row.claim.intent]
     scored_rows = [(_closeness(wanted, _sayings(row.claim)), row) for row in rows]
     scored_lines = [(_closeness(wanted, [one.text]), one) for f in loaded for one in _own(f)]
@@ -151,7 +151,7 @@ def _read(path: str) -> list[_File]:
         span = markers.find(text, path)
     except RecallError:
         return []  # `compile` and `check` name such a file.
-    lines = [line.rstrip() for line in markers.split(text)]
+    lines = [line.rstrip() for line in text.split("\n")]
     return [_File(path, text, lines, range(span.begin, span.end + 1) if span else range(0))]
 
 

@@ -9,8 +9,8 @@ from datetime import UTC, datetime
 from recall import paths
 from recall.finding import Finding
 from recall.git.repo import Repo
+from recall.index import claim_rows
 from recall.record import Record
-from recall.vault import catalog as catalogs
 from recall.vault import claim_store, claimfile, lock, reconcile
 from recall.vault.catalog import Catalog
 from recall.vault.claim import GLOBAL, PROJECT, SUPERSEDED, Claim
@@ -91,7 +91,7 @@ def write(
 def _prepare(
     repo: Repo | None, layer: Layer, decide: Decide, details: Mapping[str, str] | None
 ) -> _Ready:
-    catalog, moment = catalogs.load(repo), now()
+    catalog, moment = claim_rows.load(repo), now()
     # Whatever a hand edit or a killed writer left half superseded is finished on the way.
     own = [claim for claim in catalog.claims if claim.scope == layer.scope]
     leftovers = reconcile.unfinished(own, moment)

@@ -11,7 +11,7 @@ from recall.errors import BadFile, Refused, StorageError
 from recall.finding import Finding
 from recall.git.repo import Repo
 from recall.git.tracked import Tracking
-from recall.vault import catalog as catalogs
+from recall.index import claim_rows
 from recall.vault.catalog import Catalog
 from recall.vault.layers import project_layer
 from recall_adapters import readers
@@ -34,7 +34,7 @@ def preview(repo: Repo, catalog: Catalog | None = None) -> Plan:
     build_id.require_current()
     layer = project_layer(repo)
     if catalog is None:
-        catalog = catalogs.load(repo, [layer])
+        catalog = claim_rows.load(repo, [layer])
     tree, recollect = WorkTree(repo.top), partial(origins.recollect, layer)
     plan = planner.make(tree, Tracking(repo), readers.every(), catalog, recollect)
     for refusal in plan.refusals[:1]:

@@ -9,8 +9,9 @@ from contextlib import nullcontext
 from recall import build_id, credentials, files, locations, manifest, paths
 from recall.errors import BadFile, RecallError
 from recall.finding import Finding
+from recall.git import queries
+from recall.index import claim_rows
 from recall.instructions import markers
-from recall.vault import catalog as catalogs
 from recall.vault import lock
 from recall.vault.catalog import Catalog
 from recall.vault.claim import GLOBAL
@@ -124,9 +125,11 @@ def catch_up() -> None:
     layer = global_layer()
     try:
         with lock.locked(layer, wait=0):
-            catalog = catalogs.load(None, [layer])
+            catalog = claim_rows.load(None, [layer])
             plan = preview(catalog)
-            quiet = plan._replace(targets=[t for t in plan.changes if not _tracked(t.name)])
+            quiet = plan._replace(
+                targets=[t for t in plan.changes if not queries.is_tracked(t.name)]
+            )
             apply(quiet)
             note = user_staleness.note(layer.vault, catalog, (t.name for t in plan.targets))
             files.write(user_staleness.note_path(layer.vault), note)
@@ -166,7 +169,7 @@ def _carriers(entries: Sequence[manifest.Entry], cleared: Collection[str]) -> di
 
 def _global_part(catalog: Catalog | None, layer: Layer) -> Catalog:
     if catalog is None:
-        return catalogs.load(None, [layer])
+        return claim_rows.load(None, [layer])
     return Catalog(
         [claim for claim in catalog.claims if claim.layer == GLOBAL],
         [finding for finding in catalog.findings if paths.inside(finding.path, layer.folder)],
@@ -207,7 +210,7 @@ def _less_own_words(layout: Layout, path: str, budgets: dict[str, int]) -> Layou
 def _target(path: str, layout: Layout, catalog: Catalog, written: dict[str, str]) -> Target:
     """One file's change. The lines that it keeps for broken claim files join `written`."""
     old = files.read(path)
-    text, codec = (None, "utf-8") if old is None else files.decode(old, path)
+    text = None if old is None else files.decode(old, path)
     span = markers.find(text or "", path)
     if span and span.version > markers.VERSION:
         raise BadFile(path, span.begin + 1, "a newer recall wrote this block; upgrade recall")
@@ -219,17 +222,9 @@ def _target(path: str, layout: Layout, catalog: Catalog, written: dict[str, str]
     kept = {line for line in strangers if known.get(line) in broken}
     written.update({line: known[line] for line in kept})
     new = block.rewrite(text, span, layout, kept)
-    target = Target(path, old, None if new is None else new.encode(codec))
+    target = Target(path, old, None if new is None else files.encode(new, like=old))
     typed = [index for index, line in enumerate(inner) if line in strangers - known.keys()]
     if not (typed and span):
         return target
     saved = "".join(f"{inner[index]}\n" for index in typed)
     return target._replace(typed=saved, typed_line=span.begin + typed[0] + 2)
-
-
-def _tracked(path: str) -> bool:
-    from recall.git import run as git
-
-    folder, name = os.path.split(os.path.realpath(path))
-    query = ("ls-files", "--", f":(literal){name}")
-    return os.path.isdir(folder) and bool(git.git(folder, *query, allow=(0, 128)))

@@ -31,7 +31,7 @@ def rebuild(run: Run) -> None:
 
 def _rebuild(run: Run, path: str, lines: Sequence[str]) -> None:
     old = files.read(path)
-    text, codec = (None, "utf-8") if old is None else files.decode(old, path)
+    text = None if old is None else files.decode(old, path)
     span = markers.find(text or "", path)
     if span is None and not lines:
         return
@@ -44,7 +44,10 @@ def _rebuild(run: Run, path: str, lines: Sequence[str]) -> None:
     if new != text:
         _save_typed(run, path, set(lines), block.inner_lines(text, span))
         run.put(
-            path, old, None if new is None else new.encode(codec), "rebuilt" if new else "removed"
+            path,
+            old,
+            None if new is None else files.encode(new, like=old),
+            "rebuilt" if new else "removed",
         )
 
 

@@ -11,8 +11,8 @@ from recall import files, locations, paths
 from recall.errors import Locked, RecallError, StorageError
 from recall.finding import Finding
 from recall.git.repo import Repo
+from recall.index import claim_rows
 from recall.record import Record
-from recall.vault import catalog as catalogs
 from recall.vault import claim_store, claimfile, layers, lock, projects, reconcile
 from recall.vault.catalog import Catalog
 from recall.vault.claim import PROJECT, Claim
@@ -112,7 +112,7 @@ class Run:
             # Another account's claims must not land in this account's cache.
             cache = os.path.join(self.vault, lock.STATE_FOLDER, _CACHE)
             repo, file = (self.repo, None) if layer.name == PROJECT else (None, cache)
-            found = catalogs.load(repo, [layer], write=not self.dry_run, cache_file=file)
+            found = claim_rows.load(repo, [layer], write=not self.dry_run, cache_file=file)
             self._catalogs[layer] = found
             self.findings += found.broken
         return self._catalogs[layer]
@@ -146,7 +146,7 @@ class Run:
         if old == new:
             return
         if not self.dry_run:
-            files.change(path, old, new)
+            files.FileChange(path, old, new).apply()
         self.events.append(Event(action, path))
 
     def put_claim(self, layer: Layer, path: str, old: bytes | None, new: bytes) -> Claim:

@@ -97,7 +97,7 @@ def _is_generated(run: Run, found: Litter, original: bytes, copy: bytes) -> bool
     """Whether recall wrote all that the copy adds, and so can write it again."""
     name = os.path.relpath(found.original, run.vault).replace(os.sep, "/")
     if name == pages.INDEX or name.startswith("knowledge/topics/"):
-        new, old = ({*data.decode(errors="replace").splitlines()} for data in (copy, original))
+        new, old = ({*files.decode(data, lenient=True).splitlines()} for data in (copy, original))
         return all(pages.is_generated(line) for line in new - old if line.strip())
     return name == shipped.MANIFEST or name.startswith(f"{machine.FOLDER}/")
 

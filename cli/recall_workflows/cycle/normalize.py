@@ -11,11 +11,11 @@ from recall import files, paths
 from recall.captures import inbox, inbox_claims, inbox_text
 from recall.captures.inbox import Capture, Filed
 from recall.errors import RecallError
+from recall.git import queries
 from recall.git import repo as repos
-from recall.git import run as git
 from recall.git.repo import Repo
+from recall.index import claim_rows
 from recall.record import Record
-from recall.vault import catalog as catalogs
 from recall.vault import claim_store, layers, lock, projects
 from recall.vault import draft as drafts
 from recall.vault.claim import ACTIVE, PROPOSED, Claim
@@ -135,7 +135,7 @@ def _project_claims(run: Run, name: str, folder: str) -> list[Claim]:
     repo = repos.find(folder) if os.path.isabs(folder) and os.path.isdir(folder) else None
     if repo is None or projects.known_name(run.vault, repo) != name:
         return []
-    return catalogs.load(repo, [layers.project_layer(repo)], write=False).claims
+    return claim_rows.load(repo, [layers.project_layer(repo)], write=False).claims
 
 
 def _event(claim: Claim) -> Event:
@@ -171,6 +171,5 @@ def _typed_in(project: Layer) -> list[str]:
     folder = os.path.join(inbox.folder(project.vault), inbox.TYPED_FOLDER)
     if os.path.realpath(folder) != folder or not (found := inbox.waiting(folder)):
         return []
-    listing = git.git(project.top, "ls-files", "-z", "--", paths.shown(folder, project.top))
-    tracked = set(git.names(listing))
+    tracked = set(queries.tracked(project.top, paths.shown(folder, project.top)))
     return [path for path in found if paths.shown(path, project.top) not in tracked]

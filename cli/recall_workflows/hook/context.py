@@ -13,8 +13,8 @@ from zlib import crc32
 from recall import locations, usage
 from recall.git import repo as repos
 from recall.git.repo import Repo
+from recall.index import claim_rows
 from recall.record import Record
-from recall.vault import catalog as catalogs
 from recall.vault import layers
 from recall.vault.claim import Claim
 from recall_adapters.hook_protocol import CONTEXT_CAP, PROTOCOLS
@@ -57,7 +57,7 @@ def at_start(agent: str, folder: str) -> Context:
         return context_text.start(catalog, files, top, PROTOCOLS[agent], today)
 
     given = b"%d" % crc32(marshal.dumps((today, [tuple(file) for file in files]), 0))
-    found = catalogs.view(repo, layers.visible(repo), f"start-{agent}", make, (), given)
+    found = claim_rows.view(repo, layers.visible(repo), f"start-{agent}", make, (), given)
     return Context(*found or ())
 
 
@@ -74,7 +74,7 @@ def begin(agent: str, folder: str, session: str, *, resumed: bool) -> str:
 def refresh_user_level(folder: str) -> None:
     from recall_workflows.compile import user_staleness
 
-    if user_staleness.is_stale(catalogs.load(repos.find(folder), [layers.global_layer()])):
+    if user_staleness.is_stale(claim_rows.load(repos.find(folder), [layers.global_layer()])):
         from recall_workflows.compile import user_files
 
         user_files.catch_up()
@@ -110,7 +110,7 @@ def _bearing_on(prompt: str, repo: Repo | None) -> dict[Claim, str]:
         return context_text.prompt_table(catalog, repo, _PROMPT_CAP - len(_PROMPT_INTRO))
 
     inputs = [locations.project_config(repo).path] if repo else []
-    table = catalogs.view(repo, layers.visible(repo), "prompt", make, inputs)
+    table = claim_rows.view(repo, layers.visible(repo), "prompt", make, inputs)
     if table is None:
         return {}
     from recall.relevance import match

@@ -10,6 +10,7 @@ from recall.errors import Refused
 from recall.git import repo as repos
 from recall.git.repo import Repo
 from recall.guard import judge
+from recall.index import claim_rows
 from recall.vault import catalog as catalogs
 from recall.vault import layers
 from recall.vault.claim import PROJECT, Claim
@@ -77,7 +78,7 @@ def _guards(
         for repo in touched:
             chosen = [one for one in layers.visible(repo) if (one.name != PROJECT) == personal]
             name = "personal-guards" if personal else "project-guards"
-            rows = catalogs.view(repo, chosen, name, _guard_rows)
+            rows = claim_rows.view(repo, chosen, name, _guard_rows)
             # A command in no repo at all still answers to the one that the agent works in.
             own = [c for c in commands if (owners[c.folder] or home) == repo]
             yield repo, {Claim._make(values): quote for values, quote in rows or ()}, own

@@ -14,7 +14,7 @@ from recall_compiler import targets
 from recall_compiler.plan import Target
 from recall_compiler.tree import WorkTree, resolve
 
-_LIST_START = r"""(?m)^\ufeff?[ \t]*["']?targets["']?[ \t]*=[ \t]*\["""
+_LIST_START = r"""(?m)^[ \t]*["']?targets["']?[ \t]*=[ \t]*\["""
 
 
 def target_edit(repo: Repo, agent: Agent) -> Target | None:
@@ -30,12 +30,12 @@ def target_edit(repo: Repo, agent: Agent) -> Target | None:
         return None
     name = resolve(tree, targets.SETTINGS_FILE) or targets.SETTINGS_FILE
     old = tree.read(name)
-    text, codec = files.decode(old or b"", settings.path)
+    text = files.decode(old, settings.path)
     entries = settings.get("targets")
     # Folders alone stand for the usual files too.
     implied = targets.USUAL if entries and not any(isinstance(e, str) for e in entries) else ()
     new = _with_entries(text, settings, [*implied, agent.name])
-    return Target(name, old, new.encode(codec))
+    return Target(name, old, files.encode(new, like=old))
 
 
 def _with_entries(text: str, settings: config.Config, added: list[str]) -> str:
@@ -46,8 +46,7 @@ def _with_entries(text: str, settings: config.Config, added: list[str]) -> str:
         line = f"targets = {json.dumps(wanted)}"
         if shown := re.search(r"(?m)^# targets = [^\r\n]*", text.partition("\n[")[0]):
             return text[: shown.end()] + newline + line + text[shown.end() :]
-        bom = "\ufeff" * text.startswith("\ufeff")
-        return bom + line + newline + text.removeprefix(bom)
+        return line + newline + text
     start, items = re.search(_LIST_START, text), json.dumps(added)[1:-1]
     for end in re.finditer(r"\s*\]", text) if start else ():
         for lead in ("", " ", ", ", "\n", "\n, ") if start and end.start() >= start.end() else ():

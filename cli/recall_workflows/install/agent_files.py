@@ -10,10 +10,10 @@ from importlib.util import find_spec
 from recall import backups, files, locations, manifest, paths
 from recall.errors import StorageError
 from recall.finding import Finding
+from recall.index import claim_rows
 from recall.instructions.agent import Agent
 from recall.manifest import Entry
 from recall.record import Record
-from recall.vault import catalog as catalogs
 from recall.vault.layers import global_layer
 from recall_adapters import skills
 from recall_adapters.settings import peek, registration
@@ -128,12 +128,12 @@ def apply(plan: Plan) -> list[Finding]:
             backups.save(target.name, target.old)
     manifest.update(put=plan.put)
     for edit in plan.edits:
-        files.change(edit.path, edit.old, edit.new, mode=0o600)
+        files.FileChange(edit.path, edit.old, edit.new, mode=0o600).apply()
     for path, source in plan.links.items():
         _relink(path, source)
     findings = user_files.apply(plan.blocks) if plan.blocks else []
     user_staleness.forget()
-    manifest.remove_empty(folder for entry in plan.drop for folder in entry.folders)
+    files.remove_empty_folders(folder for entry in plan.drop for folder in entry.folders)
     manifest.update(drop=plan.drop)
     return findings
 
@@ -153,7 +153,7 @@ def _usual(agent: Agent) -> Iterator[Entry]:
 
 
 def _has_block(path: str) -> bool:
-    return "<!-- recall:begin" in files.decode_leniently(peek.data(path) or b"")
+    return "<!-- recall:begin" in files.decode(peek.data(path), lenient=True)
 
 
 def _connect_rules(plan: Plan, agent: Agent, own: dict[str, Entry]) -> None:
@@ -173,7 +173,7 @@ def _with_blocks(plan: Plan, known: Sequence[Entry], reported: Sequence[Entry]) 
     after = [entry for entry in known if (entry.owner, entry.path) not in changed] + plan.put
     cleared = [e.path for e in plan.drop if e.kind == RULES and os.path.isfile(e.path)]
     layer = global_layer()
-    catalog = catalogs.uncached([layer]) if os.path.isdir(layer.vault) else None
+    catalog = claim_rows.uncached([layer]) if os.path.isdir(layer.vault) else None
     blocks = user_files.preview(catalog, after, cleared)
     blocks = blocks._replace(targets=[t for t in blocks.targets if _writable(t.name)])
     changes = {os.path.realpath(t.name): action(t.old, t.new) for t in blocks.changes}
@@ -187,7 +187,7 @@ def _with_blocks(plan: Plan, known: Sequence[Entry], reported: Sequence[Entry]) 
 
 def _register(plan: Plan, agent: Agent, entry: Entry, parts: Sequence[str]) -> None:
     path, old = entry.path, files.read(entry.path)
-    before, codec = files.decode(old or b"", path)
+    before = files.decode(old, path)
     text, done = before, []
     for part in parts:
         try:
@@ -204,7 +204,7 @@ def _register(plan: Plan, agent: Agent, entry: Entry, parts: Sequence[str]) -> N
         line = registration.snippet(agent, done)
         plan.steps.append(Step(agent.name, MANUAL, path, tuple(done), "it is read-only", line))
     elif done:
-        new = text.encode(codec)
+        new = files.encode(text, like=old)
         original = _original(agent, entry, done, old)
         backup = "" if original is None else backups.name_of(path, original)
         plan.put.append(entry._replace(sha256=backups.digest(new), backup=backup))
@@ -214,7 +214,7 @@ def _register(plan: Plan, agent: Agent, entry: Entry, parts: Sequence[str]) -> N
 
 def _unregister(plan: Plan, agent: Agent, entry: Entry) -> None:
     path, old = entry.path, files.read(entry.path)
-    if not entry.sha256 and "recall" not in files.decode_leniently(old or b""):
+    if not entry.sha256 and "recall" not in files.decode(old, lenient=True):
         return
     named = {os.path.basename(p): parts for p, parts in registration.places(agent).items()}
     parts = named.get(os.path.basename(path), (HOOKS, SERVER))
@@ -239,10 +239,12 @@ def _original(agent: Agent, entry: Entry, parts: Sequence[str], now: bytes | Non
     untouched = entry.sha256 == backups.digest(now)
     if untouched and entry.backup and (saved := backups.load(entry.backup)) is not None:
         return saved
-    text, codec = files.decode(now, entry.path)
+    text = files.decode(now, entry.path)
     text = registration.removed(agent, parts, text, entry.path)
     made_by_us = entry.sha256 and not entry.backup and not os.path.islink(entry.path)
-    return None if made_by_us and "".join(text.split()) in ("", "{}") else text.encode(codec)
+    return (
+        None if made_by_us and "".join(text.split()) in ("", "{}") else files.encode(text, like=now)
+    )
 
 
 def _link(plan: Plan, entry: Entry, source: str) -> None:

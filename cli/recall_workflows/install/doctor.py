@@ -9,12 +9,13 @@ from collections.abc import Sequence
 
 from recall import limits, manifest, paths
 from recall.errors import RecallError
+from recall.files import decode
 from recall.finding import Finding
 from recall.git.repo import Repo
+from recall.index import claim_rows
 from recall.instructions import markers
 from recall.instructions.agent import Agent
 from recall.record import Record
-from recall.vault import catalog as catalogs
 from recall.vault import layers, standing
 from recall.vault.catalog import Catalog
 from recall.vault.claim import GLOBAL, PRIVATE, PROJECT, Claim
@@ -91,7 +92,7 @@ def _targeted(repo: Repo) -> set[str]:
 
 
 def _scene(repo: Repo | None) -> _Scene:
-    catalog = catalogs.uncached(layers.visible(repo))
+    catalog = claim_rows.uncached(layers.visible(repo))
     plans, faults = {}, catalog.broken
     for name in (PROJECT, GLOBAL) if repo else (GLOBAL,):
         try:
@@ -184,7 +185,7 @@ def _entire(file: File, top: str | None) -> File:
     may_read = not (top and paths.inside(file.path, top)) or paths.stays_in_tree(file.path, top)
     may_read = may_read and file.state != loading.UNEXAMINED
     data = may_read and peek.data(file.path, limits.INSTRUCTION_BYTES)
-    text = (data or b"").decode("utf-8-sig", errors="replace")
+    text = decode(data or None, lenient=True)
     return file._replace(state=loading.WHOLE, text=text)
 
 

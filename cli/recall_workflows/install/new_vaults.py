@@ -7,8 +7,8 @@ import os
 from recall import config, files, locations, machine, paths
 from recall.errors import Refused, StorageError, UsageError
 from recall.git.repo import Repo
+from recall.index import claim_rows
 from recall.sync import ignores
-from recall.vault import catalog as catalogs
 from recall.vault import layers, lock, shipped
 from recall.vault.draft import NO_MODALITY, Draft
 from recall.vault.layers import Layer
@@ -73,7 +73,7 @@ def init(
         warnings.append(f"no personal vault was made: {error}")
     if examples:
         # An example that the user has since retired must not come back.
-        known = {claim.subject + claim.relation for claim in catalogs.load(repo, [layer]).claims}
+        known = {claim.subject + claim.relation for claim in claim_rows.load(repo, [layer]).claims}
         for example in EXAMPLES:
             if example.subject + example.relation not in known:
                 created.append(remember(repo, example, layer_name=layer.name).claim.path)

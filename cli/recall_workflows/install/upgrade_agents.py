@@ -59,7 +59,7 @@ def parts(repo: Repo | None, foreseen: Mapping[str, str], warnings: list[str]) -
 
 def _settings(agent: Agent, entry: Entry, dry_run: bool) -> list[Step]:
     path, old = entry.path, files.read(entry.path)
-    text, codec = files.decode(old or b"", path)
+    text = files.decode(old, path)
     named = {os.path.basename(p): found for p, found in registration.places(agent).items()}
     stale = tuple(
         part
@@ -67,7 +67,7 @@ def _settings(agent: Agent, entry: Entry, dry_run: bool) -> list[Step]:
         if _is_stale(agent, part, registration.parse(agent, part, text, path))
     )
     try:
-        new = registration.added(agent, stale, text, path).encode(codec)
+        new = files.encode(registration.added(agent, stale, text, path), like=old)
     except ByHand as error:
         return [Step(agent.name, MANUAL, path, stale, f"{error}; repoint recall's entry by hand")]
     if old is None or new == old:

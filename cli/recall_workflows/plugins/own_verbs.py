@@ -158,10 +158,10 @@ def _step(line: str, names: set[str]) -> tuple[str, ...]:
 def _plain(data: bytes, name: str) -> bytes:
     """A script as an interpreter needs it, where a Windows editor has saved it otherwise."""
     try:
-        text = files.decode(data, name)[0]
+        text = files.decode(data, name)
     except BadFile:
         return data  # Its interpreter may know the encoding.
-    return re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")).encode()
+    return re.sub(r"\r\n?", "\n", text).encode()
 
 
 def _checked(data: bytes, path: str) -> bytes:
@@ -169,7 +169,7 @@ def _checked(data: bytes, path: str) -> bytes:
 
     if b"\0" in data or not data.strip():
         raise Refused("the script is empty, or is not text; give one that people can read")
-    for leak in credentials.findings(path, files.decode_leniently(data)):
+    for leak in credentials.findings(path, files.decode(data, lenient=True)):
         raise Refused(f"line {leak.line} seems to hold a credential; read it from the environment")
     return data
 

@@ -85,7 +85,7 @@ class Contents:
 
     def _add_skill(self, source: str) -> None:
         path, name = self._path(f"{source}/SKILL.md"), posixpath.basename(source)
-        text = files.decode(self._read(f"{source}/SKILL.md"), path)[0]
+        text = files.decode(self._read(f"{source}/SKILL.md"), path)
         page = frontmatter.parse(text, path)
         description = page.fields.get("description")
         if page.fields.get("name") != name or not description or not isinstance(description, str):
@@ -127,7 +127,7 @@ class Contents:
         from recall.generate.ui.generate import generate
 
         path = self._path(source)
-        text = files.decode(self._read(source), path)[0].removeprefix("\ufeff")
+        text = files.decode(self._read(source), path)
         library = generate(text, path, for_react=for_react)
         for name, content in library.files.items():
             self.files.append(

@@ -8,13 +8,13 @@ from collections.abc import Iterable, Mapping
 
 from recall import backups, files, locations, paths
 from recall.git.repo import Repo
+from recall.index import claim_rows
 from recall.plugins import installed, protected, verbs
 from recall.plugins import manifest as manifests
 from recall.plugins.installed import Entry, Grant, Installed
 from recall.plugins.journal import digest
 from recall.plugins.manifest import Manifest
 from recall.record import Record
-from recall.vault import catalog as catalogs
 from recall.vault.claim import ACTIVE, Claim
 from recall.vault.layers import project_layer
 from recall_workflows.plugins.plugin_contents import Contents, Wanted
@@ -188,7 +188,7 @@ def _clashes(repo: Repo, claims: Mapping[str, Claim], owned: Iterable[str]) -> d
     if not claims:
         return {}
     ours = {os.path.join(repo.top, *name.split("/")) for name in (*owned, *claims)}
-    hosts = [c for c in catalogs.load(repo, [project_layer(repo)]).claims if c.path not in ours]
+    hosts = [c for c in claim_rows.load(repo, [project_layer(repo)]).claims if c.path not in ours]
     return {
         target: f"it conflicts with the host's {other.id}; retire that first"
         for target, claim in claims.items()

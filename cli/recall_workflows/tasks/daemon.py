@@ -11,12 +11,12 @@ from contextlib import ExitStack, suppress
 from threading import Event, Timer
 from typing import Any
 
+from recall import lock
 from recall.errors import Locked, Refused
 from recall.tasks import queue as queues
 from recall.tasks import task as tasks
 from recall.tasks.queue import Entry, Queue
 from recall.tasks.task import Result, Task
-from recall.vault import lock
 from recall_workflows.tasks import exchange, execute, notes
 
 MAX_STARTS = 5

@@ -44,7 +44,7 @@ def fit(rules: Sequence[Claim], budgets: Mapping[str, int], intro: str) -> Layou
 def inner_lines(text: str | None, block: Block | None) -> list[str]:
     if text is None or block is None:
         return []
-    return [line.rstrip() for line in markers.split(text)[block.begin + 1 : block.end]]
+    return [line.rstrip() for line in text.split("\n")[block.begin + 1 : block.end]]
 
 
 def strangers(inner: Sequence[str], layout: Layout) -> list[str]:

@@ -69,4 +69,4 @@ def is_header(template: str, text: str) -> bool:
     pattern = re.escape(template.strip()).replace(r"\{commas\}", r"[\w./*?+,-]+")
     item = f'  - "{_PLAIN_GLOB}"'
     pattern = pattern.replace(r"\{items\}", f"{item}(?:\n{item})*")
-    return bool(re.fullmatch(pattern, text.replace("\r\n", "\n").lstrip("\ufeff").strip()))
+    return bool(re.fullmatch(pattern, text.replace("\r\n", "\n").strip()))

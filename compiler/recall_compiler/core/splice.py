@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from recall.instructions import markers
-from recall.instructions.markers import BEGIN, BOM, END, Block
+from recall import markdown
+from recall.instructions.markers import BEGIN, END, Block
 
 
 def splice(text: str | None, block: Block | None, body: Sequence[str]) -> str | None:
@@ -18,20 +18,19 @@ def splice(text: str | None, block: Block | None, body: Sequence[str]) -> str | 
         return text
     if text is None:
         return "\n".join([BEGIN, *body, END, ""])
-    bom, text = BOM * text.startswith(BOM), text.removeprefix(BOM)
     lines = text.split("\n")
     model = lines[block.begin if block else 0]
     newline = "\r\n" if len(lines) > 1 and model.endswith("\r") else "\n"
     new = newline.join([BEGIN, *body, END])
     if block is None:
-        return bom + _insert(text, _offset(lines, _top(lines)), new, newline)
+        return _insert(text, _offset(lines, _top(lines)), new, newline)
     before = text[: _offset(lines, block.begin)]
     after = text[_offset(lines, block.end) + len(lines[block.end].removesuffix("\r")) :]
     if body:
-        return bom + before + new + after
+        return before + new + after
     if not before and after in ("", "\n", "\r\n"):
         return None
-    return bom + _close_gap(before, after, newline)
+    return _close_gap(before, after, newline)
 
 
 def _offset(lines: Sequence[str], index: int) -> int:
@@ -40,7 +39,7 @@ def _offset(lines: Sequence[str], index: int) -> int:
 
 def _top(lines: Sequence[str]) -> int:
     """The index of the line above which a new block goes: below any frontmatter and title."""
-    start = markers.frontmatter_end(lines)
+    start = markdown.frontmatter_end(lines)
     index = _past_blanks(lines, start)
     first, second = [*lines[index : index + 2], "", ""][:2]
     if re.match(r" {0,3}#[ \t]", first):

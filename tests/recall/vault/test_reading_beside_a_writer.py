@@ -3,7 +3,8 @@
 import pytest
 
 from recall.git import repo as repos
-from recall.vault import catalog, layers, standing
+from recall.index import claim_rows
+from recall.vault import layers, standing
 
 
 @pytest.mark.parametrize("cached", [True, False])
@@ -24,5 +25,5 @@ def test_a_supersession_after_any_listing_leaves_one_live_claim(box, monkeypatch
     monkeypatch.setattr(layers, "claim_files", list_then_write)
     repo = repos.require(str(box.repo))
     project = [layers.project_layer(repo)]
-    found = catalog.load(repo, project) if cached else catalog.uncached(project)
+    found = claim_rows.load(repo, project) if cached else claim_rows.uncached(project)
     assert [claim.statement for claim in standing.live(found.claims)] == [f"Use port {sum(writes)}"]

@@ -12,9 +12,9 @@ import sys
 import pytest
 
 from helpers import notes
+from recall import lock
 from recall.errors import Refused, StorageError, UsageError
 from recall.tasks import queue
-from recall.vault import lock
 from recall_workflows.install import schedule, schedule_logs
 from recall_workflows.install.upgrade import upgrade
 from support import GIT, RECALL, need, program, snapshot
