@@ -10,16 +10,15 @@ import json
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 from recall import files, locations, lock
 from recall.errors import BadFile
-from recall.record import Record
 
 VERSION = 1
 
 
-class Entry(Record):
+class Entry(NamedTuple):
     """What `owner` has put at `path`. SCHEMA.md explains the fields."""
 
     owner: str

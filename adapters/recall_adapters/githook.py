@@ -8,12 +8,12 @@ from __future__ import annotations
 
 import os
 import re
+from typing import NamedTuple
 
 from recall import files, paths
 from recall.errors import BadFile, Refused
 from recall.git import queries
 from recall.git.repo import Repo
-from recall.record import Record
 from recall_adapters.settings import launcher
 
 STOP = Refused.exit_code
@@ -34,7 +34,7 @@ _MARKER = re.compile(rb"^# recall:(begin|end)\b.*", re.MULTILINE)
 _SHELL = re.compile(rb"#![ \t]*\S*/(?:env[ \t]+(?:-S[ \t]+)?)?(?:ba|da|k|z|a)?sh(?:[ \t].*)?")
 
 
-class Edit(Record):
+class Edit(NamedTuple):
     """A hook file's bytes before and after. None stands for no file."""
 
     path: str
@@ -42,7 +42,7 @@ class Edit(Record):
     new: bytes | None
 
 
-class Manual(Record):
+class Manual(NamedTuple):
     """Why the user has to put LINE_TO_ADD in the script at `path`."""
 
     path: str

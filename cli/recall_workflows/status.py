@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from functools import partial
+from typing import NamedTuple
 
 from recall import paths
 from recall.errors import RecallError
 from recall.git.repo import Repo
-from recall.record import Record
 from recall.vault.claim import GLOBAL, PROJECT
 from recall_compiler.core import render
 from recall_workflows.claims import review
 from recall_workflows.compile import project_files, user_files
 
 
-class Budget(Record):
+class Budget(NamedTuple):
     """`used` and `budget` are characters. `condensed` counts the rules that lost words."""
 
     layer: str
@@ -25,7 +25,7 @@ class Budget(Record):
     condensed: int
 
 
-class Overview(Record):
+class Overview(NamedTuple):
     """`stale` names the files that a compile would change. `faults` say what cannot be told."""
 
     budgets: list[Budget]

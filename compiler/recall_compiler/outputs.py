@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 import posixpath
 from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
 
 from recall import locations
 from recall.finding import Finding
-from recall.record import Record
 from recall.vault.claim import Claim
 from recall_compiler import routing
 from recall_compiler.core import block, render, scopes, select
@@ -21,7 +21,7 @@ from recall_compiler.texts import Texts
 SAID_TWICE = "said-twice"
 
 
-class Output(Record):
+class Output(NamedTuple):
     """One file's block, the frontmatter that it needs, and the folder whose budget it has."""
 
     layout: Layout

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from recall.locations import PROJECT_VAULT
-from recall.record import Record
 from recall_compiler import targets
 from recall_compiler.reader import Reader
 from recall_compiler.tree import Tree, resolve
 
 
-class Place(Record):
+class Place(NamedTuple):
     """`header` is the frontmatter that we would have given the file, or its template.
 
     `scoped_for` names the agent, if it is a file of scoped rules.

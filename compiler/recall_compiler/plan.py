@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from recall import credentials, files, limits, locations, markdown
 from recall.errors import BadFile, StorageError
 from recall.finding import Finding
 from recall.git.tracked import Tracking
 from recall.instructions import markers
-from recall.record import Record
 from recall.vault.catalog import Catalog
 from recall.vault.claim import PROJECT, Claim
 from recall_compiler import advice, extras, origins, own_verbs, places, sharing, targets
@@ -30,7 +30,7 @@ Recollect = Callable[[set[str]], dict[str, str]]
 """Gives the claim path of those old lines that are known to have been ours."""
 
 
-class Target(Record):
+class Target(NamedTuple):
     """One instruction file, by its resolved name from the repo's top. None stands for no file.
 
     `typed` is what someone wrote inside the old block, from `typed_line` on.
@@ -43,7 +43,7 @@ class Target(Record):
     typed_line: int = 1
 
 
-class Plan(Record):
+class Plan(NamedTuple):
     """While there are `refusals` nothing may be written. `findings` stop no compile.
 
     `origins` gives the claim path of each line that is written. `sections` are those of the
@@ -150,7 +150,7 @@ def broken_files(catalog: Catalog, top: str) -> list[Finding]:
     return [finding for finding in catalog.broken if finding.path.startswith(vault)]
 
 
-class _Source(Record):
+class _Source(NamedTuple):
     """An instruction file as it is now."""
 
     name: str

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from recall.record import Record
+from typing import NamedTuple
 
 
-class Reader(Record):
+class Reader(NamedTuple):
     """Names are relative to the repo's top, with `/` between their parts."""
 
     name: str

@@ -6,9 +6,9 @@ import os
 import posixpath
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from recall.finding import Finding
-from recall.record import Record
 from recall_compiler.reader import Reader
 from recall_compiler.targets import AGENTS, GEMINI, USUAL, Choice, may_hold_block
 from recall_compiler.texts import Texts
@@ -17,7 +17,7 @@ _GEMINI_SETTINGS = ".gemini/settings.json"
 _GEMINI_READS_AGENTS = r'"(?:contextF|f)ileName"\s*:\s*(?:\[[^\]]*)?"AGENTS\.md"'
 
 
-class Routing(Record):
+class Routing(NamedTuple):
     """Files by their resolved names.
 
     `carriers` has each file that holds rules, with the agents that get them from it. `forwards`

@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 import posixpath
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from recall import config, files, limits, locations
 from recall.errors import BadFile, RecallError, StorageError, did_you_mean
 from recall.finding import Finding
-from recall.record import Record
 from recall_compiler.core import render
 from recall_compiler.reader import Reader
 from recall_compiler.tree import Tree, resolve
@@ -27,7 +27,7 @@ _NAME_WORDS = (
 )  # fmt: skip
 
 
-class Choice(Record):
+class Choice(NamedTuple):
     """What `targets` asks for. `budgets` has each folder, as `web/`, and the top, as ``.
 
     `readers` get their own file. `guests` get theirs only if they load no other with the block.

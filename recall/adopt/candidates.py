@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
 
 from recall.adopt.rules import Rule
 from recall.adopt.sources import Source
 from recall.adopt.total_recall import Node
 from recall.instructions import fingerprints
-from recall.record import Record
 from recall.vault import claimfile, conflicts, naming
 from recall.vault.claim import ACTIVE, ID_PREFIXES, Claim
 
@@ -16,7 +16,7 @@ Forbids = Callable[[str], bool]
 """Whether the compiler takes a statement for a prohibition as it stands."""
 
 
-class Place(Record):
+class Place(NamedTuple):
     """Where something was said. A vault's node has no `rule`."""
 
     name: str
@@ -28,7 +28,7 @@ class Place(Record):
         return f"{self.name}:{self.line}"
 
 
-class Candidate(Record):
+class Candidate(NamedTuple):
     """`claim` has no place in a vault yet. `bare` is its statement without the context."""
 
     claim: Claim

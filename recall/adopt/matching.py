@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from recall.adopt.candidates import Candidate, Place, gist
 from recall.english import directives
 from recall.instructions import fingerprints
-from recall.record import Record
 from recall.vault import claim_store, conflicts, standing
 from recall.vault.catalog import Catalog
 from recall.vault.claim import ACTIVE, HUMAN, LAYERS, PROPOSED, SUPERSEDED, Claim
@@ -15,7 +15,7 @@ from recall.vault.layers import Layer
 from recall.vault.reconcile import Change
 
 
-class Entry(Record):
+class Entry(NamedTuple):
     """A candidate's fate. `claim` is as it will stand, and `old` as it stood, if it did."""
 
     claim: Claim
@@ -37,14 +37,14 @@ class Entry(Record):
         return bool(in_context) and set(self.claim.paths) == set(self.candidate.claim.paths)
 
 
-class Contradiction(Record):
+class Contradiction(NamedTuple):
     """`other` is a claim of this import, or one that the vault held before."""
 
     claim: Claim
     other: Claim
 
 
-class Outcome(Record):
+class Outcome(NamedTuple):
     entries: list[Entry]
     contradictions: list[Contradiction]
 

@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from recall.adopt import provisos
 from recall.english import directives, polarity
 from recall.english import labels as context
 from recall.instructions import fingerprints, outline
 from recall.instructions.outline import BULLETS, CODE, HEADING, PARAGRAPH, QUOTE, STEPS, Block
-from recall.record import Record
 
 MAX_STATEMENT = 1500
 _MAX_LEAD_IN = 160
@@ -23,7 +23,7 @@ _TASK = re.compile(r"\[[ xX]\] ")
 _SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)(?<!etc)[.!?。]\**(?= [A-Z*`])")
 
 
-class Rule(Record):
+class Rule(NamedTuple):
     """`text` is the author's words from line index `start` to `end`, and `context` precedes it.
 
     A `pinned` rule must also stay in its file, because text that stays there depends on it.
@@ -53,7 +53,7 @@ class Rule(Record):
         return self._replace(start=0, end=0, group=None)
 
 
-class _Setting(Record):
+class _Setting(NamedTuple):
     """The headings and lead-ins above a block, outermost first."""
 
     headings: tuple[str, ...] = ()

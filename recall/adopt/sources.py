@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
+from typing import NamedTuple
 
 from recall import files, limits, markdown, slips
 from recall.adopt import rules
@@ -11,7 +12,6 @@ from recall.adopt.rules import Rule
 from recall.errors import BadFile, Refused
 from recall.finding import Finding
 from recall.instructions import markers, outline
-from recall.record import Record
 from recall.vault import draft, frontmatter
 
 _EVERYWHERE = ("*", "**", "**/*")
@@ -21,7 +21,7 @@ _LATE_FIELDS = re.compile(
 _WHOLE_PROJECT = re.compile(r"(?i)(?:agents?|claude|gemini|copilot-instructions)\b|\.\w+rules$")
 
 
-class Source(Record):
+class Source(NamedTuple):
     """`name` is how a claim's evidence names the file. `findings` say what was left alone.
 
     A rule that must never be stored is there without its text, so that it holds its group back.

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from datetime import UTC, datetime
+from typing import NamedTuple
 
 from recall import files, limits, paths
 from recall.adopt import rules
@@ -12,7 +13,6 @@ from recall.english import directives, wording
 from recall.errors import BadFile, Refused, StorageError
 from recall.finding import Finding
 from recall.instructions import outline
-from recall.record import Record
 from recall.vault import claimfile, draft, frontmatter
 from recall.vault.claim import (
     ACTIVE,
@@ -39,7 +39,7 @@ _STATUSES = {"": ACTIVE, "active": ACTIVE, "draft": PROPOSED}
 _STATUSES |= dict.fromkeys(("superseded", "deprecated", "archived"), SUPERSEDED)
 
 
-class Node(Record):
+class Node(NamedTuple):
     """`details` is the body past the statement. `replaces` and `replaced_by` hold slugs."""
 
     slug: str

@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterator
 from fnmatch import fnmatchcase
 from hashlib import sha256
 from itertools import count
+from typing import NamedTuple
 
 from recall import credentials, files, limits, locations
 from recall.errors import BadFile
-from recall.record import Record
 from recall.vault import frontmatter, layers, lock
 from recall.vault.claim import HUMAN
 from recall.vault.frontmatter import Bare
@@ -27,7 +27,7 @@ _OUR_HEAD = re.compile(r"---\r?\ncapture_version:")
 _NAME = re.compile(r"\d{8}T\d{6}Z-(.+?)(?:\.(\d+))?\.md")
 
 
-class Capture(Record):
+class Capture(NamedTuple):
     """`source` is `agent@machine`. `project` names a private layer, and may be empty.
 
     `note` stands for the note or chat that `text` came from, and `origin` says where that lies.
@@ -45,7 +45,7 @@ class Capture(Record):
     repo: str = ""
 
 
-class Filed(Record):
+class Filed(NamedTuple):
     """A capture, and its file. `name` is relative to the inbox."""
 
     capture: Capture

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterator, Sequence
 from itertools import takewhile
+from typing import NamedTuple
 
 from recall import markdown
 from recall.adopt import provisos
@@ -14,7 +15,6 @@ from recall.english import directives, polarity
 from recall.english import labels as context
 from recall.instructions import outline
 from recall.instructions.outline import HEADING, ITEM, PARAGRAPH, Block
-from recall.record import Record
 from recall.vault.draft import NO_MODALITY, Draft
 
 _MAX_STATEMENT, _MAX_SENTENCE = 1500, 300
@@ -44,7 +44,7 @@ _LASTING = re.compile(
 _DECIDED = re.compile(r"(?i)^decision:|\b(?:decided|agreed|chose)\b")
 
 
-class Passage(Record):
+class Passage(NamedTuple):
     """A paragraph or list item. `lines` index it, and the headings and lead-ins above it."""
 
     text: str

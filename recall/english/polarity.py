@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from recall.english import directives
 from recall.english import labels as context
-from recall.record import Record
 
 # A prohibition that says more than `context.forbids`, and that its items complete.
 _OPEN_PROHIBITION = re.compile(
@@ -36,7 +36,7 @@ _URGES = re.compile(r"(?i)\b(?:always|must|should|instead|make sure|remember to)
 _SOFT = re.compile(r"(?i)avoid|pattern|should(?: not|n't)")
 
 
-class Turn(Record):
+class Turn(NamedTuple):
     """`word` goes before the text. Both fields are empty where the text means what it says."""
 
     word: str = ""

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 from difflib import get_close_matches
+from typing import NamedTuple
 
 from recall.git import run
-from recall.record import Record
 
 _FORMAT = "--format=%h%x00%aN%x00%aI%x00%B%x00"
 # A repo's own settings must start no program of theirs.
@@ -14,7 +14,7 @@ _LOG = ("log", "--no-ext-diff", "--no-textconv", "--no-show-signature", "--no-co
 _UNKNOWN_IS_FINE = (0, 128)
 
 
-class Commit(Record):
+class Commit(NamedTuple):
     """`replaced` is the line that stood there before, where a line's history is asked for."""
 
     id: str

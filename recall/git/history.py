@@ -6,10 +6,9 @@ import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from recall.git import queries, run
-from recall.record import Record
 
 T = TypeVar("T")
 
@@ -17,7 +16,7 @@ _MAX_RENAMES = 8
 _MAX_UNTRACKED = 2000
 
 
-class Removal(Record):
+class Removal(NamedTuple):
     """`commit` is empty while the removal is not committed."""
 
     commit: str = ""

@@ -10,18 +10,18 @@ import hashlib
 import os
 from collections.abc import Iterable
 from functools import cached_property
+from typing import NamedTuple
 
 from recall import limits
 from recall.errors import StorageError
 from recall.git import queries, run
 from recall.git.repo import Repo
-from recall.record import Record
 
 _LINK, _SUBMODULE = "120000", "160000"
 _HASHES = {40: "sha1", 64: "sha256"}
 
 
-class _StagedFile(Record):
+class _StagedFile(NamedTuple):
     mode: str
     blob: str
 

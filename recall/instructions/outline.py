@@ -5,11 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from recall import limits, markdown
 from recall.instructions import markers
-from recall.record import Record
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -33,7 +32,7 @@ _TAG = re.compile(r"\s*<(/?)([A-Za-z][\w-]*)(?: [^<>]*)?>\s*")
 _FOREIGN_TAG = re.compile(r"(?i)mem.*context|docs?$|documentation|example|generated|boost|^pre$")
 
 
-class Block(Record):
+class Block(NamedTuple):
     """Lines `start` up to `end`. `text` is a heading's or paragraph's, on one line."""
 
     kind: str
@@ -44,7 +43,7 @@ class Block(Record):
     children: tuple[Block, ...] = ()
 
 
-class Item(Record):
+class Item(NamedTuple):
     """A paragraph, in a list or not, from line `line` (counted from 1) to `last_line`."""
 
     line: int

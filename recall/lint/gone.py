@@ -11,13 +11,12 @@ import posixpath
 import re
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from recall import files, limits, paths
 from recall.errors import RecallError
 from recall.lint import scripts
 from recall.lint.mentions import PATH, TARGET, Mention
-from recall.record import Record
 
 if TYPE_CHECKING:
     from recall.git.history import History, Removal
@@ -38,7 +37,7 @@ _PLACEHOLDER = (
 )
 
 
-class Context(Record):
+class Context(NamedTuple):
     """The `sentence` around a mention, the `folders` that it may start from, nearest first, and
     a way to learn when it was `written`.
     """
@@ -48,7 +47,7 @@ class Context(Record):
     written: Callable[[], float]
 
 
-class Gone(Record):
+class Gone(NamedTuple):
     """Without a `removal`, git never had it. `successor` is written as the mention was."""
 
     mention: Mention

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-
-from recall.record import Record
+from typing import NamedTuple
 
 PATH, SCRIPT, TARGET = "path", "script", "make target"
 
@@ -33,7 +32,7 @@ _ENGLISH = frozenset(
 )
 
 
-class Mention(Record):
+class Mention(NamedTuple):
     """`name` stands at `start` in the text.
 
     It is `plain` where it may be ordinary words, as "make time" and "and/or" are; `elsewhere`

@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from recall import files, limits, paths
 from recall.errors import RecallError
 from recall.instructions import markers
-from recall.record import Record
 
 _MAX_SENTENCE = 2000
 _AT_TOP = (
@@ -21,7 +21,7 @@ _SHELLS = ("", "sh", "bash", "zsh", "fish", "shell", "console", "powershell", "t
 _SENTENCE_END = r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+(?=[A-Z`*\[])|(?<=。)"
 
 
-class Sentence(Record):
+class Sentence(NamedTuple):
     """`lead` is the heading, and the line that ends in a colon, under which it stands.
 
     `word_lines` has the line of each word, where the sentence may be wrapped.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from typing import NamedTuple
 
 from recall import locations, paths
 from recall.errors import BadFile, RecallError, Refused
@@ -10,12 +11,11 @@ from recall.git.repo import Repo
 from recall.plugins import manifest as manifests
 from recall.plugins import places, verbs
 from recall.plugins.manifest import Manifest
-from recall.record import Record
 
 PROJECT, GLOBAL, PACKAGE, SHIPPED, FOLDER = "project", "global", "package", "shipped", "folder"
 
 
-class Plugin(Record):
+class Plugin(NamedTuple):
     """A broken one has a `fault` in place of a `manifest`. `entry` is a package's entry point."""
 
     id: str

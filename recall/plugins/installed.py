@@ -5,13 +5,13 @@ from __future__ import annotations
 import json
 import os
 import re
+from typing import NamedTuple
 
 from recall import backups, files, locations
 from recall.errors import BadFile, Refused
 from recall.git.repo import Repo
 from recall.plugins import protected, verbs
 from recall.plugins.manifest import NAME
-from recall.record import Record
 
 VERSION = 1
 FOLDER = f"{locations.PROJECT_VAULT}/installed"
@@ -20,7 +20,7 @@ CLAIM, SKILL, CODE, FILE, RECORD = "claim", "skill", "code", "file", "record"
 _DIGEST = "[0-9a-f]{64}"
 
 
-class Entry(Record):
+class Entry(NamedTuple):
     """`was` is the digest of what the host had there before the plugin came, if anything."""
 
     path: str
@@ -29,7 +29,7 @@ class Entry(Record):
     was: str = ""
 
 
-class Grant(Record):
+class Grant(NamedTuple):
     """Something that the plugin asks to be allowed."""
 
     kind: str
@@ -37,7 +37,7 @@ class Grant(Record):
     detail: str = ""
 
 
-class Installed(Record):
+class Installed(NamedTuple):
     id: str
     version: str
     files: tuple[Entry, ...]

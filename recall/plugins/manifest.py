@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from recall import files, limits
 from recall.errors import Refused
 from recall.plugins import strict_toml
 from recall.plugins.strict_toml import Table
-from recall.record import Record
 
 FILE_NAME = "plugin.toml"
 VERSION = 1
@@ -34,7 +34,7 @@ _INSIDE_LIKE = "inside the plugin's folder, with `/` between the parts"
 Scalar = str | int | float | bool
 
 
-class Command(Record):
+class Command(NamedTuple):
     """A verb. Without a `script`, the plugin's Python module supplies it."""
 
     name: str
@@ -42,7 +42,7 @@ class Command(Record):
     script: str = ""
 
 
-class Task(Record):
+class Task(NamedTuple):
     """`prompt` is the file that an agent's task is given."""
 
     name: str
@@ -51,7 +51,7 @@ class Task(Record):
     prompt: str = ""
 
 
-class File(Record):
+class File(NamedTuple):
     """A file or folder for the host. `replace` lets it take the place of the host's own file."""
 
     source: str
@@ -60,7 +60,7 @@ class File(Record):
     replace: bool = False
 
 
-class Argument(Record):
+class Argument(NamedTuple):
     """`place` is `path`, `query`, `header` or `body`, where it is a key of one JSON object."""
 
     name: str
@@ -74,7 +74,7 @@ class Argument(Record):
     default: Scalar | None = None
 
 
-class Call(Record):
+class Call(NamedTuple):
     """One entry of the command list: a request to the plugin's HTTP API."""
 
     name: str
@@ -84,7 +84,7 @@ class Call(Record):
     args: tuple[Argument, ...] = ()
 
 
-class Api(Record):
+class Api(NamedTuple):
     """An HTTP API, described by `commands` or by the file `openapi`. `cli` is a host's path.
 
     The token in `token_env` is sent as a bearer token, or else in the header `key_header`.
@@ -100,7 +100,7 @@ class Api(Record):
     cli: str = ""
 
 
-class Design(Record):
+class Design(NamedTuple):
     """`tokens` is the plugin's DESIGN.md. `web` and `react` are folders of the host."""
 
     tokens: str
@@ -108,7 +108,7 @@ class Design(Record):
     react: str = ""
 
 
-class Manifest(Record):
+class Manifest(NamedTuple):
     """Paths are relative to the folder of `path`, except where they are said to be the host's."""
 
     path: str

@@ -5,17 +5,17 @@ from __future__ import annotations
 import json
 import os
 from hashlib import sha256
+from typing import NamedTuple
 
 from recall import files, locations, paths
 from recall.errors import RecallError, Refused
 from recall.git.repo import Repo
-from recall.record import Record
 
 VERSION = 1
 FOLDERS = (f"{locations.PROJECT_VAULT}/commands", f"{locations.PROJECT_VAULT}/plugins")
 
 
-class Standing(Record):
+class Standing(NamedTuple):
     """The digest of each file that trust covers: as it is, and as it was trusted, if it was."""
 
     present: dict[str, str]

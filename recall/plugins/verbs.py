@@ -6,6 +6,7 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 from recall import credentials, files, limits, paths
 from recall.errors import BadFile, RecallError, Refused
@@ -13,7 +14,6 @@ from recall.finding import Finding
 from recall.plugins import manifest as manifests
 from recall.plugins import strict_toml
 from recall.plugins.manifest import Manifest
-from recall.record import Record
 
 VERSION = 1
 COMMANDS, PLUGINS = "commands", "plugins"
@@ -26,7 +26,7 @@ BUILT_IN = frozenset(
 _DECLARATION = rf"{COMMANDS}/[^/.][^/]*\.toml|{PLUGINS}/[^/.][^/]*/plugin\.toml"
 
 
-class Verb(Record):
+class Verb(NamedTuple):
     """`path` declares it. It has a `script`, or `steps`, or else its plugin's Python module."""
 
     name: str

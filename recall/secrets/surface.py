@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import os
+from typing import NamedTuple
 
 from recall import files, paths
 from recall.errors import BadFile, RecallError
 from recall.finding import Finding
-from recall.record import Record
 from recall.secrets import place
 
 TYPE_CHECKING = False
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 LEAK, SKIPPED = "stored-secret", "secret-check-skipped"
 
 
-class Surface(Record):
+class Surface(NamedTuple):
     """The stored values by name, or none and the warning that says why."""
 
     values: dict[str, str]

@@ -5,8 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
-
-from recall.record import Record
+from typing import NamedTuple
 
 _MARK = re.compile(
     r"""\.sync-conflict-\d{8}-\d{6}(?:-\w{7})?  # Syncthing
@@ -29,7 +28,7 @@ _SEARCHED = ("knowledge", "inbox", "adapters", "bin", "machines")
 COPY, LOOKALIKE, PARTIAL, PLACEHOLDER = "copy", "lookalike", "partial", "placeholder"
 
 
-class Litter(Record):
+class Litter(NamedTuple):
     """A LOOKALIKE is named as a person might name a file too, so its name proves nothing."""
 
     kind: str

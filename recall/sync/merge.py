@@ -5,8 +5,9 @@ Whatever the other says that the keeper does not becomes a claim of its own, so 
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from recall import files
-from recall.record import Record
 from recall.vault import claimfile, frontmatter
 from recall.vault.claim import ACTIVE, PROPOSED, SUPERSEDED, Claim
 
@@ -17,7 +18,7 @@ _BOOKKEEPING = (
 _LIFE = (PROPOSED, ACTIVE, SUPERSEDED)
 
 
-class Version(Record):
+class Version(NamedTuple):
     claim: Claim
     data: bytes
 
@@ -36,7 +37,7 @@ class Version(Record):
         return files.encode(frontmatter.edit(text, self.claim.path, changed), like=self.data)
 
 
-class Merge(Record):
+class Merge(NamedTuple):
     """`kept` goes under the file's name, and `beside` under the free id that was offered."""
 
     keeper: Version

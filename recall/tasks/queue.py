@@ -8,11 +8,10 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 from recall import extras, files, locations, lock, stamps
 from recall.errors import Locked, Refused, StorageError, UsageError
-from recall.record import Record
 from recall.tasks import task as tasks
 from recall.tasks.task import Result, Task
 
@@ -29,13 +28,13 @@ ACTIVE = ["ENQUEUED", "PENDING"]
 _FOR_EVER = 100 * 365 * 86400
 
 
-class Database(Record):
+class Database(NamedTuple):
     url: str
     schema: str
     shown: str
 
 
-class Entry(Record):
+class Entry(NamedTuple):
     """`held` is true of a task for another machine until our daemon has taken in its result."""
 
     task: Task

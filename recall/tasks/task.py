@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from recall import credentials, limits, machine
 from recall.errors import Refused
-from recall.record import Record
 from recall.tasks import capabilities
 
 VERSION = 1
@@ -24,7 +23,7 @@ FINAL = (DONE, FAILED, TIMED_OUT, INTERRUPTED, CANCELLED, REFUSED)
 _MACHINE = f"({machine.NAME})?"
 
 
-class Task(Record):
+class Task(NamedTuple):
     """`folder` is on the machine that runs it, and `repo` on the one that queued it.
 
     `on` is the ssh host that it is meant for. There, `origin` names the machine that sent it.
@@ -43,7 +42,7 @@ class Task(Record):
     repo: str = ""
 
 
-class Result(Record):
+class Result(NamedTuple):
     """Where a task stands. `note` is our word on it; `output` and `errors` are the program's."""
 
     state: str = QUEUED

@@ -5,11 +5,10 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping, Sequence
 from itertools import count
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from recall import files, limits, paths
 from recall.errors import BadFile, Refused, did_you_mean
-from recall.record import Record
 from recall.vault import claimfile, frontmatter, layers
 from recall.vault.claim import LAYERS, PROJECT, Claim
 from recall.vault.layers import Layer
@@ -19,7 +18,7 @@ if TYPE_CHECKING:
     from recall.vault.catalog import Catalog
 
 
-class Write(Record):
+class Write(NamedTuple):
     path: str
     old: bytes | None
     new: bytes

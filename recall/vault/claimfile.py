@@ -6,11 +6,11 @@ import os
 import re
 from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
+from typing import NamedTuple
 
 from recall import files
 from recall.errors import BadFile, did_you_mean
 from recall.finding import Finding
-from recall.record import Record
 from recall.vault import frontmatter
 from recall.vault.claim import (
     ACTIVE,
@@ -141,7 +141,7 @@ def _refuse_conflict_lines(text: str, path: str) -> None:
             raise BadFile(path, line, "holds git conflict lines; keep one side and remove them")
 
 
-class _Paragraph(Record):
+class _Paragraph(NamedTuple):
     """Lines `start` up to `end` of a body, counted from 0, as one line of `text`."""
 
     start: int

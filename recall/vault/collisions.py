@@ -9,10 +9,10 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from recall import files, limits
 from recall.errors import RecallError
-from recall.record import Record
 from recall.vault import claim_store, claimfile, conflicts, frontmatter
 from recall.vault.catalog import Catalog
 from recall.vault.claim import SUPERSEDED, Claim
@@ -24,7 +24,7 @@ _HUNK = re.compile(
 )
 
 
-class Side(Record):
+class Side(NamedTuple):
     """A claim, the bytes that hold it alone, and the bytes that its file has now."""
 
     claim: Claim
@@ -32,7 +32,7 @@ class Side(Record):
     stored: bytes
 
 
-class Collision(Record):
+class Collision(NamedTuple):
     """`path` is the broken file. With `same`, both sides of its conflict are one claim."""
 
     path: str

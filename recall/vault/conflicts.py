@@ -7,9 +7,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Hashable, Iterator, Sequence
+from typing import NamedTuple
 
 from recall.english.wording import first_clause, plain
-from recall.record import Record
 from recall.vault.claim import Claim
 
 _MAX_WORDS = 80
@@ -33,7 +33,7 @@ _OPPOSITES = {
 _BEFORE_A_VALUE = frozenset("use prefer is are be to with in on via as through from under".split())
 
 
-class Pair(Record):
+class Pair(NamedTuple):
     """`sure` is false where only a plain word differs, which often is no conflict at all."""
 
     claim: Claim
@@ -41,7 +41,7 @@ class Pair(Record):
     sure: bool
 
 
-class _Reading(Record):
+class _Reading(NamedTuple):
     negated: bool
     words: tuple[str, ...]
     code: frozenset[str]

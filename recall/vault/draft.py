@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 from recall import credentials, limits, patterns
 from recall.english import wording
 from recall.errors import Refused, UsageError, did_you_mean
-from recall.record import Record
 from recall.vault import claimfile, naming
 from recall.vault.claim import ID_PREFIXES, MODALITIES, PRIORITIES, Claim
 
@@ -20,7 +20,7 @@ _UNREADABLE = re.compile(
 )
 
 
-class Draft(Record):
+class Draft(NamedTuple):
     """An empty field is one that the author left to us. `modality` may also be NO_MODALITY."""
 
     statement: str

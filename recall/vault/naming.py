@@ -6,9 +6,9 @@ import re
 import unicodedata
 import zlib
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from recall.english.wording import first_clause, plain
-from recall.record import Record
 from recall.vault.claim import Claim, term_key
 
 _MAX_SLUG = 48
@@ -31,7 +31,7 @@ _COMMANDS = frozenset(
 )
 
 
-class Naming(Record):
+class Naming(NamedTuple):
     subject: str
     relation: str
     slug: str

@@ -7,9 +7,9 @@ write that is cut short leaves a pair which every reader, and the next write, re
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 from recall.errors import Refused
-from recall.record import Record
 from recall.vault import conflicts, standing
 from recall.vault.claim import ACTIVE, LAYERS, PRIORITIES, PROPOSED, SUPERSEDED, Claim, Identity
 
@@ -18,14 +18,14 @@ _RESTATABLE = (
 )  # fmt: skip
 
 
-class Change(Record):
+class Change(NamedTuple):
     """`old` is None for a new claim."""
 
     old: Claim | None
     new: Claim
 
 
-class Decision(Record):
+class Decision(NamedTuple):
     """`claim` is what the verb was about, as it stands once the changes are made.
 
     `held_for` are the person's claims that keep it a proposal; `doubts` are probable conflicts.

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from recall.record import Record
 from recall.vault import standing
 from recall.vault.claim import LAYERS, PROPOSED, SUPERSEDED, Claim, term_key
 
 
-class Listed(Record):
+class Listed(NamedTuple):
     """`claim` has the status that it really has, even where its file has not caught up."""
 
     claim: Claim

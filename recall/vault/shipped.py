@@ -10,10 +10,10 @@ import os
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from typing import NamedTuple
 
 from recall import __version__, backups, files
 from recall.errors import BadFile
-from recall.record import Record
 
 MANIFEST = ".recall-manifest"
 VERSION = 1
@@ -27,7 +27,7 @@ _HEAD = re.compile(r"(?m)^# recall-manifest (\d{1,9}), release (\S+)")
 _ENTRY = re.compile(r"(?m)^([0-9a-f]{64})  (SCHEMA\.md|(?:bin|adapters)(?:/\w[\w.-]*)+)\r?$")
 
 
-class Manifest(Record):
+class Manifest(NamedTuple):
     release: str
     hashes: dict[str, frozenset[str]]
 
@@ -37,7 +37,7 @@ class Manifest(Record):
         return _numbers(self.release) > _numbers(__version__)
 
 
-class File(Record):
+class File(NamedTuple):
     """`new` is this release's copy, and None for a retired file."""
 
     name: str

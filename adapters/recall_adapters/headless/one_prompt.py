@@ -10,10 +10,10 @@ import json
 import os
 from collections.abc import Callable, Collection, Mapping
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 from recall import credentials
 from recall.errors import RecallError
-from recall.record import Record
 from recall_adapters.headless import permissions, process
 from recall_adapters.settings import peek
 
@@ -22,7 +22,7 @@ class Failed(RecallError):
     """The program is missing, ran out of time, or gave no answer."""
 
 
-class Client(Record):
+class Client(NamedTuple):
     """`answer` takes the program's output. `model_flag` is empty if the model is an argument.
 
     `permit` takes the grants, and a folder for any file that its flags must name.

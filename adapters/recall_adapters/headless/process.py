@@ -11,11 +11,10 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from tempfile import TemporaryFile
-from typing import IO
+from typing import IO, NamedTuple
 
 from recall import limits, programs
 from recall.errors import RecallError
-from recall.record import Record
 
 LATE, STOPPED, FLOODED = "late", "stopped", "flooded"
 
@@ -31,7 +30,7 @@ class NotStarted(RecallError):
     """The program is missing, or cannot be run."""
 
 
-class Ended(Record):
+class Ended(NamedTuple):
     """`cut` says why we ended the program, if we did. A signal gives a negative `status`."""
 
     status: int

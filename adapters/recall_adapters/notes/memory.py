@@ -6,12 +6,12 @@ import os
 import re
 import sys
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from recall import files, locations, paths
 from recall.git import repo as repos
 from recall.git.repo import Repo
 from recall.index import sources
-from recall.record import Record
 from recall_adapters import agents
 from recall_adapters.notes import transcripts
 from recall_adapters.settings import peek
@@ -26,7 +26,7 @@ _CODEX_BOOKKEEPING = (
 _OLD_GEMINI_HEADING = "## Gemini Added Memories"
 
 
-class Store(Record):
+class Store(NamedTuple):
     """A folder of one agent's notes. `account` is Claude Code's config folder.
 
     What they are about is given as a `place`, as Claude Code's `slug` for one, or not at all.

@@ -6,12 +6,11 @@ import json
 import os
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 from unicodedata import normalize
 
 from recall import files, limits, markdown, slips
 from recall.errors import BadFile, Refused
-from recall.record import Record
 from recall_adapters.settings.peek import below
 
 _FORMATS = "ChatGPT's or Claude's conversations.json, a Claude Code or Codex .jsonl, or markdown"
@@ -28,7 +27,7 @@ _INJECTED = re.compile(
 )
 
 
-class Chat(Record):
+class Chat(NamedTuple):
     """`agent` is who the person spoke with, and `place` the folder that it worked in, if any."""
 
     agent: str

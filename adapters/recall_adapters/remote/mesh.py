@@ -5,17 +5,17 @@ from __future__ import annotations
 import json
 import subprocess
 from shutil import which
+from typing import NamedTuple
 
 from recall import locations, programs
 from recall.errors import StorageError, UsageError, did_you_mean
-from recall.record import Record
 from recall_adapters.remote import ssh
 from recall_adapters.settings import peek
 
 _MAC_APP = "/Applications/Tailscale.app/Contents/MacOS/Tailscale"
 
 
-class Machine(Record):
+class Machine(NamedTuple):
     """`host` is what ssh is given. `online` is None where only trying would tell."""
 
     name: str

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import subprocess
+from typing import NamedTuple
 
 from recall import backups, files
 from recall.errors import Refused, StorageError
-from recall.record import Record
 
 HARVEST, CYCLE, DAEMON = NAMES = ("harvest", "cycle", "daemon")
 MINUTES = {HARVEST: 15, CYCLE: 60, DAEMON: 0}
@@ -18,7 +18,7 @@ MARK = "Written by `recall schedule install`, which also replaces any edit."
 _WAIT_SECONDS = 120
 
 
-class Job(Record):
+class Job(NamedTuple):
     name: str
     command: tuple[str, ...]
     env: dict[str, str]
@@ -29,7 +29,7 @@ class Job(Record):
         return MINUTES[self.name]
 
 
-class Edit(Record):
+class Edit(NamedTuple):
     """A job's text at `place`, before and after. None stands for no text."""
 
     job: str

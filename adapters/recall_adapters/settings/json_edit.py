@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import json
 import re
+from typing import NamedTuple
 
 from recall.errors import BadFile
-from recall.record import Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ _STRING_OR_COMMENT = r'"(?:[^"\\\n]|\\.)*"|(//[^\r\n]*|/\*[\s\S]*?\*/)'
 _BLANKS = " \t\r\n"
 
 
-class _Child(Record):
+class _Child(NamedTuple):
     """A member or element: it runs from `start` to `end`, and its value begins at `value`."""
 
     key: str | int

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from recall import backups, files, manifest, paths
 from recall.adopt import matching, removal, sources
@@ -17,7 +18,6 @@ from recall.errors import Locked, NotARepository, Refused
 from recall.finding import Finding
 from recall.git.repo import Repo
 from recall.index import claim_rows
-from recall.record import Record
 from recall.vault import claim_store, layers, lock, projects, reconcile
 from recall.vault.catalog import Catalog
 from recall.vault.claim import GLOBAL, PRIVATE, PROJECT
@@ -32,21 +32,21 @@ from recall_workflows.claims import authorship, writing
 from recall_workflows.compile import project_files, user_files
 
 
-class Request(Record):
+class Request(NamedTuple):
     repo: Repo | None
     named: Sequence[str] = ()
     layer_name: str = PROJECT
     move: bool = False
 
 
-class Move(Record):
+class Move(NamedTuple):
     """The rules that leave a file, by their first lines."""
 
     source: Source
     lines: frozenset[int]
 
 
-class Plan(Record):
+class Plan(NamedTuple):
     """`budgets` are those to be raised, in the config file at `config_path`."""
 
     request: Request
@@ -62,7 +62,7 @@ class Plan(Record):
         return bool(self.outcome.changes or self.moves or self.budgets)
 
 
-class Done(Record):
+class Done(NamedTuple):
     """`backups` gives the path of each changed file's copy, by the file's name."""
 
     plan: Plan

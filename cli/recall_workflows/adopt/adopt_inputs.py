@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from recall import paths
 from recall.adopt import candidates, sources, total_recall
@@ -14,14 +15,13 @@ from recall.finding import Finding
 from recall.git import queries
 from recall.git.repo import Repo, refuse_way_out
 from recall.instructions import discover
-from recall.record import Record
 from recall.vault import claim_store
 from recall.vault.claim import GLOBAL, HUMAN, PROJECT
 from recall_adapters import agents
 from recall_compiler.core.wording import forbids
 
 
-class Inputs(Record):
+class Inputs(NamedTuple):
     sources: list[Source]
     candidates: list[Candidate]
     findings: list[Finding]

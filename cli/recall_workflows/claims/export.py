@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from datetime import UTC, datetime
+from typing import NamedTuple
 
 from recall import backups, credentials, files
 from recall.adopt import ssss
@@ -12,7 +13,6 @@ from recall.errors import BadFile, NotARepository, Refused
 from recall.finding import Finding
 from recall.git.repo import Repo, refuse_way_out
 from recall.index import claim_rows
-from recall.record import Record
 from recall.vault import claimfile, selection
 from recall.vault.claim import GLOBAL, Claim
 from recall.vault.selection import Listed
@@ -21,7 +21,7 @@ from recall_workflows import leaks
 _OUR_MARK = b"\nx_recall_type: "
 
 
-class Node(Record):
+class Node(NamedTuple):
     claim: Claim
     path: str
     old: bytes | None

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 from recall.captures import inbox_claims
 from recall.errors import Refused
 from recall.finding import Finding
 from recall.git.repo import Repo
 from recall.index import claim_rows
-from recall.record import Record
 from recall.vault import claim_store, claimfile, layers, reconcile, standing
 from recall.vault.catalog import Catalog
 from recall.vault.claim import ACTIVE, GLOBAL, HUMAN, PROPOSED, SUPERSEDED, Claim
@@ -22,7 +22,7 @@ from recall_workflows.claims.writing import Written
 _Step = Callable[[Claim, Layer, Catalog, str], Decision]
 
 
-class Waiting(Record):
+class Waiting(NamedTuple):
     """A claim that needs a person's word, and those that accepting it would retire."""
 
     claim: Claim

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from recall import files, limits, locations, paths
 from recall.english import wording
@@ -14,7 +15,6 @@ from recall.git.blame import Commit
 from recall.git.repo import Repo
 from recall.index import claim_rows
 from recall.instructions import discover, fingerprints, markers, outline
-from recall.record import Record
 from recall.vault import selection
 from recall.vault.claim import ACTIVE, LAYERS, PROJECT, Claim
 from recall.vault.selection import Listed
@@ -26,7 +26,7 @@ _PHRASE, _ALL_WORDS, _PARTS_OF_WORDS, _NO_MATCH = 3, 2, 1, 0
 _TAIL = 24
 
 
-class Line(Record):
+class Line(NamedTuple):
     """A paragraph or line of an instruction file, outside our block. It ends on `last_line`."""
 
     path: str
@@ -36,7 +36,7 @@ class Line(Record):
     commit: Commit | None = None
 
 
-class Explained(Record):
+class Explained(NamedTuple):
     """`commit` added the claim's file. `first_written` put an adopted rule in its source."""
 
     row: Listed
@@ -46,7 +46,7 @@ class Explained(Record):
     first_written: Commit | None
 
 
-class Answer(Record):
+class Answer(NamedTuple):
     """`more` counts the matches past the limit."""
 
     claims: list[Explained]
@@ -54,7 +54,7 @@ class Answer(Record):
     more: int
 
 
-class _File(Record):
+class _File(NamedTuple):
     path: str
     text: str
     lines: list[str]

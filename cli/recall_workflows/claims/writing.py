@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
+from typing import NamedTuple
 
 from recall import paths
 from recall.finding import Finding
 from recall.git.repo import Repo
 from recall.index import claim_rows
-from recall.record import Record
 from recall.vault import claim_store, claimfile, lock, reconcile
 from recall.vault.catalog import Catalog
 from recall.vault.claim import GLOBAL, PROJECT, SUPERSEDED, Claim
@@ -24,7 +24,7 @@ Decide = Callable[[Catalog, str], Decision]
 """From the claims as they are and the time, what to change. It may be called more than once."""
 
 
-class Written(Record):
+class Written(NamedTuple):
     """A decision, carried out. `places` are the instruction files and lines that hold the claim."""
 
     decision: Decision
@@ -51,7 +51,7 @@ class Written(Record):
         ]
 
 
-class _Ready(Record):
+class _Ready(NamedTuple):
     decision: Decision
     changes: Sequence[Change]
     writes: Sequence[claim_store.Write]

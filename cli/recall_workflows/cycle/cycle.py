@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from recall import machine, paths
 from recall.git.repo import Repo
 from recall.lint.claim_errors import settling_command
-from recall.record import Record
 from recall.vault import layers, reconcile
 from recall.vault.claim import PROPOSED, SUPERSEDED, Claim
 from recall.vault.layers import Layer
@@ -25,7 +25,7 @@ _PASSES = (
 )
 
 
-class Step(Record):
+class Step(NamedTuple):
     """Every machine runs a `local` step, which changes what is synced only if it keeps the vault.
 
     A step is under the personal vault's lock unless it is `slow`. Those come first.

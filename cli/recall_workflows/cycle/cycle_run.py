@@ -6,13 +6,13 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cached_property
+from typing import NamedTuple
 
 from recall import files, locations, paths
 from recall.errors import Locked, RecallError, StorageError
 from recall.finding import Finding
 from recall.git.repo import Repo
 from recall.index import claim_rows
-from recall.record import Record
 from recall.vault import claim_store, claimfile, layers, lock, projects, reconcile
 from recall.vault.catalog import Catalog
 from recall.vault.claim import PROJECT, Claim
@@ -27,7 +27,7 @@ Progress = Callable[[int, int], None]
 """Is told how many captures have been read, of how many."""
 
 
-class Event(Record):
+class Event(NamedTuple):
     """One change. `action` is a stable name for scripts, and `path` is the file that changed."""
 
     action: str

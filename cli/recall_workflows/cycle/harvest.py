@@ -5,13 +5,13 @@ from __future__ import annotations
 import json
 import os
 from functools import cache
+from typing import NamedTuple
 
 from recall import credentials, files, limits, paths
 from recall.captures import inbox, inbox_text
 from recall.captures.inbox import Capture, Filed
 from recall.errors import RecallError
 from recall.git.repo import Repo
-from recall.record import Record
 from recall.vault import layers, lock, projects
 from recall_adapters.notes import memory
 from recall_adapters.notes.memory import Store
@@ -26,7 +26,7 @@ _Baseline = dict[str, list[str]]
 """For each note, the digest of its text and then of each passage. It holds no text or name."""
 
 
-class Owner(Record):
+class Owner(NamedTuple):
     """The fields of a `Capture` that say where it belongs."""
 
     project: str

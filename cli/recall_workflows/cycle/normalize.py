@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, partial
+from typing import NamedTuple
 
 from recall import files, paths
 from recall.captures import inbox, inbox_claims, inbox_text
@@ -15,7 +16,6 @@ from recall.git import queries
 from recall.git import repo as repos
 from recall.git.repo import Repo
 from recall.index import claim_rows
-from recall.record import Record
 from recall.vault import claim_store, layers, lock, projects
 from recall.vault import draft as drafts
 from recall.vault.claim import ACTIVE, PROPOSED, Claim
@@ -27,7 +27,7 @@ from recall_workflows.cycle.cycle_run import Event, Progress, Run
 from recall_workflows.cycle.normalize_model import Model
 
 
-class Reading(Record):
+class Reading(NamedTuple):
     """`mask` is what the capture's text goes through on its way to the archive."""
 
     filed: Filed

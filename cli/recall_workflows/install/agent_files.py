@@ -6,6 +6,7 @@ import os
 import shutil
 from collections.abc import Iterator, Sequence
 from importlib.util import find_spec
+from typing import NamedTuple
 
 from recall import backups, files, locations, manifest, paths
 from recall.errors import StorageError
@@ -13,7 +14,6 @@ from recall.finding import Finding
 from recall.index import claim_rows
 from recall.instructions.agent import Agent
 from recall.manifest import Entry
-from recall.record import Record
 from recall.vault.layers import global_layer
 from recall_adapters import skills
 from recall_adapters.settings import peek, registration
@@ -34,7 +34,7 @@ from recall_workflows.install.install_report import (
 SETTINGS, SKILL = "settings", "skill"
 
 
-class Edit(Record):
+class Edit(NamedTuple):
     """A file's bytes before and after, None for no file. `original` is what uninstall restores."""
 
     path: str
@@ -43,7 +43,7 @@ class Edit(Record):
     original: bytes | None = None
 
 
-class Plan(Record):
+class Plan(NamedTuple):
     """`links` gives where each link is to lead, or None where it is to go."""
 
     steps: list[Step]

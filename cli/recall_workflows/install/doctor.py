@@ -6,6 +6,7 @@ import os
 import time
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from recall import limits, manifest, paths
 from recall.errors import RecallError
@@ -15,7 +16,6 @@ from recall.git.repo import Repo
 from recall.index import claim_rows
 from recall.instructions import markers
 from recall.instructions.agent import Agent
-from recall.record import Record
 from recall.vault import layers, standing
 from recall.vault.catalog import Catalog
 from recall.vault.claim import GLOBAL, PRIVATE, PROJECT, Claim
@@ -41,7 +41,7 @@ _IDS_SHOWN = 5
 _UNREAD = (loading.HIDDEN, loading.OUTSIDE, loading.CUT, loading.DROPPED)
 
 
-class Arrival(Record):
+class Arrival(NamedTuple):
     """What becomes of one rule. `through` has a file's path, or BY_HOOK, for each copy."""
 
     claim: Claim
@@ -50,7 +50,7 @@ class Arrival(Record):
     condensed: bool = False
 
 
-class Report(Record):
+class Report(NamedTuple):
     """An agent that is not `examined` is one that neither the user nor the project has."""
 
     agent: Agent
@@ -67,7 +67,7 @@ class Report(Record):
         return ENFORCED if self.setup.hooks == doctor_setup.ACTIVE else LIKELY
 
 
-class _Scene(Record):
+class _Scene(NamedTuple):
     """`plans` has, by layer, what a compile would write; `faults`, what would stop one."""
 
     cwd: str

@@ -5,13 +5,12 @@ from __future__ import annotations
 import os
 import shutil
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from recall import files
 from recall.errors import BadFile, StorageError
 from recall.finding import Finding
 from recall.instructions.agent import Agent
-from recall.record import Record
 from recall_adapters import skills
 from recall_adapters.settings import launcher, registration
 from recall_adapters.settings.registration import HOOKS
@@ -21,7 +20,7 @@ ACTIVE, MISSING, BROKEN, INACTIVE, UNSUPPORTED = (
 )  # fmt: skip
 
 
-class Setup(Record):
+class Setup(NamedTuple):
     """The state of each part. INACTIVE hooks are registered, but untrusted or switched off."""
 
     hooks: str

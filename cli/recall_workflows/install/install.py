@@ -6,6 +6,7 @@ import os
 import shutil
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
+from typing import NamedTuple
 
 from recall import files, manifest
 from recall.errors import BadFile, UsageError, did_you_mean
@@ -13,7 +14,6 @@ from recall.finding import Finding
 from recall.git import repo as repos
 from recall.git.repo import Repo
 from recall.instructions.agent import Agent
-from recall.record import Record
 from recall.vault import lock
 from recall.vault.layers import global_layer
 from recall_adapters import agents, githook
@@ -27,7 +27,7 @@ GIT, TARGET = "git", "target"
 _PRE_COMMIT = ("pre-commit",)
 
 
-class Outcome(Record):
+class Outcome(NamedTuple):
     steps: list[Step]
     warnings: list[Finding]
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from recall.record import Record
+from typing import NamedTuple
 
 CREATE, UPDATE, REMOVE, UNCHANGED = "create", "update", "remove", "unchanged"
 MANUAL, TODO = "manual", "todo"
 
 
-class Step(Record):
+class Step(NamedTuple):
     """What happens to one file, and to which of our `parts` in it.
 
     A MANUAL step is a file that was left alone because of `reason`; the user may add `line` to it.

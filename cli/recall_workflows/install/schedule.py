@@ -8,10 +8,10 @@ import shutil
 import time
 from collections.abc import Sequence
 from contextlib import nullcontext
+from typing import NamedTuple
 
 from recall import __version__, extras, files, locations, machine, manifest
 from recall.errors import BadFile, UsageError
-from recall.record import Record
 from recall.tasks import queue
 from recall_adapters import agents, schedulers
 from recall_adapters.headless import one_prompt
@@ -34,7 +34,7 @@ _PLACES = (
 _RUNS_MISSED_BEFORE_OVERDUE = 3
 
 
-class Installed(Record):
+class Installed(NamedTuple):
     """What was asked for. It is saved before the jobs are, and `started` once they all run."""
 
     scheduler: str
@@ -46,7 +46,7 @@ class Installed(Record):
     started: bool = False
 
 
-class Status(Record):
+class Status(NamedTuple):
     """`last_run` is in seconds since 1970, and `last_said` the last line of the job's log."""
 
     job: str

@@ -9,11 +9,11 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from typing import NamedTuple
 
 from recall import backups, locations, machine, manifest, paths
 from recall.errors import Locked, RecallError, StorageError
 from recall.git.repo import Repo
-from recall.record import Record
 from recall.sync import ignores
 from recall.vault import layers, lock, shipped
 from recall.vault.shipped import File
@@ -31,7 +31,7 @@ _KEPT = {
 }
 
 
-class Outcome(Record):
+class Outcome(NamedTuple):
     steps: list[Step]
     warnings: list[str]
     errors: list[RecallError]

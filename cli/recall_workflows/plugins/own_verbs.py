@@ -7,6 +7,7 @@ import re
 import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from typing import NamedTuple
 
 from recall import files, locations, paths
 from recall.errors import BadFile, NotARepository, Refused, UsageError, did_you_mean
@@ -16,17 +17,16 @@ from recall.git.repo import Repo
 from recall.plugins import discovery, verbs
 from recall.plugins.discovery import GLOBAL, PACKAGE, PROJECT
 from recall.plugins.verbs import Verb
-from recall.record import Record
 
 _LIKE_A_FILE = r"[\w./\\:~-]*([/\\][\w.-]+|\w\.(sh|bash|py|js|mjs|ts|rb|pl))"
 
 
-class Own(Record):
+class Own(NamedTuple):
     verb: Verb
     origin: str
 
 
-class Script(Record):
+class Script(NamedTuple):
     data: bytes
     suffix: str = ".sh"
 

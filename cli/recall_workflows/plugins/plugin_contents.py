@@ -6,6 +6,7 @@ import os
 import posixpath
 import re
 import shlex
+from typing import NamedTuple
 
 from recall import backups, extras, files, paths
 from recall.errors import BadFile, Refused
@@ -13,7 +14,6 @@ from recall.plugins import conformance, installed, protected, verbs
 from recall.plugins import manifest as manifests
 from recall.plugins.installed import Grant
 from recall.plugins.manifest import Manifest, Task
-from recall.record import Record
 from recall.tasks import capabilities
 from recall.vault import frontmatter
 from recall.vault.claim import Claim
@@ -21,7 +21,7 @@ from recall.vault.claim import Claim
 _LITTER = ("__pycache__", ".DS_Store", "Thumbs.db")
 
 
-class Wanted(Record):
+class Wanted(NamedTuple):
     target: str
     kind: str
     data: bytes

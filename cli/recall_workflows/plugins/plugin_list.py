@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from recall.errors import RecallError, Refused, did_you_mean
 from recall.git.repo import Repo
 from recall.plugins import discovery, installed, seams, trust
 from recall.plugins import manifest as manifests
 from recall.plugins.discovery import Plugin
-from recall.record import Record
 
 ACTIVE, UNTRUSTED, AVAILABLE, BROKEN = "active", "untrusted", "available", "broken"
 
 
-class Row(Record):
+class Row(NamedTuple):
     """`applied` is the version that this host has, if any."""
 
     plugin: Plugin

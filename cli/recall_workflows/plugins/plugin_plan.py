@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
 from recall import backups, files, locations, paths
 from recall.git.repo import Repo
@@ -14,7 +15,6 @@ from recall.plugins import manifest as manifests
 from recall.plugins.installed import Entry, Grant, Installed
 from recall.plugins.journal import digest
 from recall.plugins.manifest import Manifest
-from recall.record import Record
 from recall.vault.claim import ACTIVE, Claim
 from recall.vault.layers import project_layer
 from recall_workflows.plugins.plugin_contents import Contents, Wanted
@@ -24,7 +24,7 @@ CREATE, UPDATE, REPLACE, DELETE, RESTORE = "create", "update", "replace", "delet
 KEEP, LEAVE, REFUSE = "keep", "leave", "refuse"
 
 
-class Operation(Record):
+class Operation(NamedTuple):
     """`keep` finds the file as it should be. `leave` passes over one that the user has changed."""
 
     action: str
@@ -41,7 +41,7 @@ class Operation(Record):
         return {**named, **digests, "executable": self.executable}
 
 
-class Plan(Record):
+class Plan(NamedTuple):
     manifest: Manifest
     operations: list[Operation]
     grants: list[Grant]

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
 
 from recall.instructions import markers
 from recall.instructions.markers import Block
-from recall.record import Record
 from recall.vault.claim import Claim
 from recall_compiler.core import budget, render, select
 from recall_compiler.core.budget import Section
@@ -16,7 +16,7 @@ from recall_compiler.core.splice import splice
 _CONFLICT_LINE = r"(?:<{7,}|>{7,}|\|{7,})(?: .*)?|={7,}"
 
 
-class Layout(Record):
+class Layout(NamedTuple):
     """What a block holds. `notes` are paragraphs between the intro and the rules."""
 
     intro: str

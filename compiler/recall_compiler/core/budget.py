@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from recall.record import Record
 from recall.vault.claim import PRIORITIES, Claim
 from recall_compiler.core import render
 
@@ -12,7 +12,7 @@ _LONGEST_COUNT_LINE = 240
 _GUARD = render.size([render.KEEP_FORMAT])
 
 
-class Entry(Record):
+class Entry(NamedTuple):
     """How a rule appears: one of `render.LEVELS` with its line, or COUNTED with none."""
 
     claim: Claim
@@ -20,7 +20,7 @@ class Entry(Record):
     line: str
 
 
-class Section(Record):
+class Section(NamedTuple):
     """`lines` are the rules as written and any count line; `used` includes the label."""
 
     name: str
@@ -30,7 +30,7 @@ class Section(Record):
     lines: list[str]
 
 
-class _Rule(Record):
+class _Rule(NamedTuple):
     claim: Claim
     forms: tuple[str, ...]
 
