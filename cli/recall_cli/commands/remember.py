@@ -58,7 +58,7 @@ def command(
     from recall.lint.rot import DISAGREES, DISAGREES_LEAD, GONE
     from recall.vault.draft import NO_MODALITY, Draft
     from recall_compiler.core.render import forms
-    from recall_compiler.core.wording import forbids
+    from recall_compiler.core.wording_v1 import forbids
     from recall_workflows.claims.remember import ONLY_COUNTED, remember
     from recall_workflows.compile import user_files
 

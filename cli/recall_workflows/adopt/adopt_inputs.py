@@ -18,7 +18,7 @@ from recall.instructions import discover
 from recall.vault import claim_store
 from recall.vault.claim import GLOBAL, HUMAN, PROJECT
 from recall_adapters import agents
-from recall_compiler.core.wording import forbids
+from recall_compiler.core.wording_v1 import forbids
 
 
 class Inputs(NamedTuple):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from recall_compiler.core.wording import CODE_SPAN
+from recall_compiler.core.wording_v1 import CODE_SPAN
 
 _MENTION = r"""(?<![^\W_])(?<!\\)@[^\s`]*[^\s`.,;:!?)\]}"'*]"""
 

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from recall.vault.claim import Claim
-from recall_compiler.core import escape, wording
+from recall_compiler.core import escape, wording_v1
 
 MUST, SHOULD = "must", "should"
 LABELS = {MUST: "**Must**", SHOULD: "**Should**"}
@@ -82,7 +82,7 @@ def forms(claim: Claim) -> tuple[str, ...]:
     """A rule's line at each of LEVELS. A level that it lacks repeats the line before."""
     statement = escape.one_line(claim.statement)
     negation = _NEGATIONS.get(claim.modality, "")
-    prefix = "" if negation and wording.forbids(statement) else negation
+    prefix = "" if negation and wording_v1.forbids(statement) else negation
     scope = f" (applies to {', '.join(map(escape.code, claim.paths))})" if claim.paths else ""
 
     def line(text: str, prefix: str) -> str:
@@ -90,7 +90,7 @@ def forms(claim: Claim) -> tuple[str, ...]:
         return f"- \\{text}{scope}" if text.startswith("~~~") else f"- {text}{scope}"
 
     plain = sentence = line(statement, prefix)
-    first = wording.first_sentence(statement)
+    first = wording_v1.first_sentence(statement)
     if first != statement and _stands_for(first, statement, bool(negation), bool(prefix)):
         sentence = min(plain, line(first, prefix), key=len)
     shortest, title = sentence, escape.one_line(claim.title)
@@ -110,13 +110,17 @@ def _pointer(title: str, claim_id: str) -> str:
 def _stands_for(first: str, statement: str, negative: bool, prefixed: bool) -> bool:
     """Whether `first` is still the rule. In "X is generated. Never edit it." it is not."""
     rest = statement[len(first) :].strip()
-    if wording.qualifies(rest):
+    if wording_v1.qualifies(rest):
         return False
-    if wording.describes(first):
-        return not negative and wording.describes(rest) and wording.first_sentence(rest) == rest
-    if prefixed or (not negative and (wording.directs(first) or not wording.forbids(statement))):
+    if wording_v1.describes(first):
+        return (
+            not negative and wording_v1.describes(rest) and wording_v1.first_sentence(rest) == rest
+        )
+    if prefixed or (
+        not negative and (wording_v1.directs(first) or not wording_v1.forbids(statement))
+    ):
         return True
-    return wording.forbids(first)
+    return wording_v1.forbids(first)
 
 
 def _orders_the_same(title: str, statement: str, negative: bool) -> bool:
@@ -125,10 +129,10 @@ def _orders_the_same(title: str, statement: str, negative: bool) -> bool:
     "Keep gen/ pristine" may head a rule against editing it, and "Run migrations" one to ask first.
     """
     opens_alike = statement.startswith(title.partition(" ")[0] + " ") and " " in title
-    if not (opens_alike or wording.directs(title) or wording.forbids(title)):
+    if not (opens_alike or wording_v1.directs(title) or wording_v1.forbids(title)):
         return False
-    same_way = wording.forbids(title) == (negative or wording.forbids(statement))
-    return same_way and wording.provisos(statement) <= wording.provisos(title)
+    same_way = wording_v1.forbids(title) == (negative or wording_v1.forbids(statement))
+    return same_way and wording_v1.provisos(statement) <= wording_v1.provisos(title)
 
 
 def _is_whole(title: str, statement: str) -> bool:

@@ -4,7 +4,7 @@ import pytest
 
 from recall.instructions import markers
 from recall.vault.claim import Claim
-from recall_compiler.core import block, escape, render, wording
+from recall_compiler.core import block, escape, render, wording_v1
 
 ASK = "Ask before you drop any table in the production database"
 
@@ -156,7 +156,7 @@ def test_every_form_states_the_scope():
     ],
 )
 def test_promise_5_a_rule_is_never_cut_inside_a_sentence(first, rest):
-    assert wording.first_sentence(first + rest) == first
+    assert wording_v1.first_sentence(first + rest) == first
 
 
 @pytest.mark.parametrize(

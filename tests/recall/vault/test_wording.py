@@ -8,7 +8,7 @@ from recall.english import wording
 from recall.vault import conflicts
 from recall.vault.claim import Claim
 from recall.vault.naming import suggest
-from recall_compiler.core.wording import forbids
+from recall_compiler.core.wording_v1 import forbids
 
 
 @pytest.mark.parametrize(
