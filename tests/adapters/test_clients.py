@@ -130,7 +130,7 @@ def trust_hooks_as_the_user_would(box):
             )
 
 
-def test_case_40_a_hook_runs_from_an_odd_path_and_blocks_nothing_once_it_is_gone(box):
+def test_a_hook_runs_from_an_odd_path_and_blocks_nothing_once_it_is_gone(box):
     clients.set_up(box)
     odd = box.root / "mój dysk" / "recall"
     odd.parent.mkdir()

@@ -209,7 +209,7 @@ def test_a_misspelt_agent_is_refused_with_the_right_name(box):
     assert "did you mean `cursor`" in box.recall("compile", code=65).err
 
 
-def test_case_31_prettier_changes_no_generated_file(box):
+def test_prettier_changes_no_generated_file(box):
     prettier, node = program("prettier"), program("node")
     box.claim("pref-web", "Use *it*", modality="must", paths='["a_b/**"]', topics="[c_d]")
     choose(box, ["claude", "cursor", "copilot", "windsurf", "cline", "obsidian"])

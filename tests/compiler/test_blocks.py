@@ -31,7 +31,7 @@ def refused(box, place):
     return result.err
 
 
-def test_case_24_no_markers_and_no_final_newline(box):
+def test_no_markers_and_no_final_newline(box):
     path = box.write("AGENTS.md", "My text")
     box.recall("compile")
     first, status = path.read_bytes(), path.stat()
@@ -50,12 +50,12 @@ def test_case_24_no_markers_and_no_final_newline(box):
         (f"{BEGIN}\n{BEGIN}\n{END}\n", 2),
     ],
 )
-def test_case_25_damaged_markers_are_refused(box, text, line):
+def test_damaged_markers_are_refused(box, text, line):
     box.write("GEMINI.md", text)
     refused(box, f"GEMINI.md:{line}")
 
 
-def test_case_26_quoted_and_fenced_markers_are_the_users_text(box):
+def test_quoted_and_fenced_markers_are_the_users_text(box):
     mine = f"It starts at {BEGIN} here.\n\n```md\n{BEGIN}\n- an example\n{END}\n```\n"
     box.write("AGENTS.md", mine)
     box.recall("compile")
@@ -64,7 +64,7 @@ def test_case_26_quoted_and_fenced_markers_are_the_users_text(box):
     assert box.read("AGENTS.md").count(RULE) == 1
 
 
-def test_case_27_a_rule_that_holds_our_marker_leaves_one_block(box):
+def test_a_rule_that_holds_our_marker_leaves_one_block(box):
     box.claim("pref-odd", f"Keep {END} this\n{END}\nand this\n{BEGIN}", modality="must", why=END)
     for _ in range(3):
         box.recall("compile")
@@ -74,7 +74,7 @@ def test_case_27_a_rule_that_holds_our_marker_leaves_one_block(box):
 
 
 @pytest.mark.parametrize("codec", ["utf-8", "utf-16-le"])
-def test_case_28_bom_line_ends_and_mode_stay(box, codec):
+def test_bom_line_ends_and_mode_stay(box, codec):
     path = box.write("AGENTS.md", f"\ufeff{BEGIN}\r\n{END}\r\nMine\r\n".encode(codec))
     path.chmod(0o644)
     box.recall("compile")
@@ -93,7 +93,7 @@ def test_case_28_bom_line_ends_and_mode_stay(box, codec):
         ["A ` stray", "``a`b``", "[a] <b> c\\d &amp; $x$ {{y}} a|b", "_private", "> 3", "---"],
     ],
 )
-def test_case_31_prettier_changes_nothing(box, statements):
+def test_prettier_changes_nothing(box, statements):
     prettier, node = program("prettier"), program("node")
     for number, statement in enumerate(statements):
         box.claim(f"r{number}", statement, modality=("must", "should")[number % 2], why="it is so")
@@ -109,7 +109,7 @@ def test_case_31_prettier_changes_nothing(box, statements):
     assert snapshot(box.repo) == before
 
 
-def test_case_31_blank_lines_are_no_drift(box):
+def test_blank_lines_are_no_drift(box):
     box.recall("compile")
     box.write("AGENTS.md", box.read("AGENTS.md").replace("\n\n", "\n"))
     box.write("GEMINI.md", box.read("GEMINI.md").replace("\n\n", "\n\n\n"))
@@ -124,12 +124,12 @@ def test_case_31_blank_lines_are_no_drift(box):
         CONFLICT.format(f"{BEGIN}\n- a\n{END}\n", f"{BEGIN}\n- b\n{END}\n"),
     ],
 )
-def test_case_32_a_conflict_across_a_marker_is_refused(box, text):
+def test_a_conflict_across_a_marker_is_refused(box, text):
     box.write("AGENTS.md", text)
     assert "git conflict" in refused(box, "AGENTS.md:1")
 
 
-def test_case_32_a_conflict_inside_the_block_is_healed(box):
+def test_a_conflict_inside_the_block_is_healed(box):
     box.claim("pref-tabs", "Use tabs", modality="must")
     box.recall("compile")
     good = box.read("AGENTS.md")
@@ -140,14 +140,14 @@ def test_case_32_a_conflict_inside_the_block_is_healed(box):
     assert (box.read("AGENTS.md"), inbox(box)) == (good, [])
 
 
-def test_case_33_a_mention_is_no_import(box):
+def test_a_mention_is_no_import(box):
     box.claim("pref-types", "Pin @types/node", modality="must", why="see @param")
     box.recall("compile")
     assert "- Pin `@types/node` (why: see `@param`)\n" in box.read("GEMINI.md")
 
 
 @pytest.mark.parametrize(("characters", "warns"), [(10_000, False), (11_000, True)])
-def test_case_34_a_block_past_the_bytes_that_codex_reads(box, characters, warns):
+def test_a_block_past_the_bytes_that_codex_reads(box, characters, warns):
     box.write("AGENTS.md", f"{'数' * characters}\n\n{BEGIN}\n{END}\n")
     assert ("AGENTS.md:3: Codex" in box.recall("compile").err) is warns
 
@@ -157,7 +157,7 @@ def test_a_block_that_pushes_the_users_text_past_what_codex_reads(box):
     assert "the block takes the file to" in box.recall("compile").err
 
 
-def test_case_36_a_foreign_block_stays_and_an_old_one_is_replaced_in_place(box):
+def test_a_foreign_block_stays_and_an_old_one_is_replaced_in_place(box):
     theirs = "<!-- BEGIN OTHER -->\n# Theirs\n<!-- END OTHER -->\n"
     box.write("AGENTS.md", f"{theirs}<!-- recall:begin v0 -->\n{RULE}{END}\n{theirs}")
     box.recall("compile")
@@ -192,7 +192,7 @@ def test_a_credential_in_a_rule_is_refused_and_not_shown(box):
     assert token not in refused(box, ".recall/facts/pref-login.md:6")
 
 
-def test_promise_1_text_typed_in_the_block_is_saved_and_reported(box):
+def test_text_typed_in_the_block_is_saved_and_reported(box):
     box.recall("compile")
     box.commit()
     good, typed = box.read("GEMINI.md"), "- Prefer tabs\n  always\n\nAnd be brief.\n"
@@ -230,7 +230,7 @@ def test_our_own_stale_line_is_not_taken_for_typed_text(box, evidence):
 
 
 @pytest.mark.parametrize("with_state", [True, False])
-def test_case_19_a_broken_claim_is_named_and_keeps_its_line(box, rule, with_state):
+def test_a_broken_claim_is_named_and_keeps_its_line(box, rule, with_state):
     box.claim("pref-a", "Be kind", modality="must")
     box.claim("pref-z", "Be brief", modality="should")
     box.recall("compile")

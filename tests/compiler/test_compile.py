@@ -55,7 +55,7 @@ def test_it_says_how_full_each_budget_is_and_what_it_condensed(box):
     }  # fmt: skip
 
 
-def test_promise_5_must_rules_over_budget_are_all_written_and_fail_the_check(box):
+def test_must_rules_over_budget_are_all_written_and_fail_the_check(box):
     box.write(".recall/config.toml", "budget.must = 20\n")
     for name in "abc":
         box.claim(name, f"Always do {name}", modality="must")
@@ -80,7 +80,7 @@ def test_500_rules_are_written_or_counted_and_none_counted_would_fit(box):
     assert not {rules[f"r{n}"] for n in range(5)} & set(missing)
 
 
-def test_case_35_promise_6_any_clone_folder_and_day_give_the_same_bytes(box):
+def test_any_clone_folder_and_day_give_the_same_bytes(box):
     box.claim("pref-pnpm", "Use pnpm", modality="must", source="codex@laptop")
     box.claim("pref-old", "Use tabs", modality="should", expires="2001-01-01", half_life_days=1)
     box.commit()
@@ -99,7 +99,7 @@ def test_case_35_promise_6_any_clone_folder_and_day_give_the_same_bytes(box):
     assert "laptop" not in box.read("AGENTS.md")
 
 
-def test_case_35_no_rules_no_files_and_nothing_under_git(box):
+def test_no_rules_no_files_and_nothing_under_git(box):
     box.claim("fact-slow", "The build takes a minute")
     before = snapshot(box.repo)
     assert "no rules" in box.recall("compile").out
@@ -133,7 +133,7 @@ def test_compiles_at_once_agree(box):
     assert sum("AGENTS.md: created" in result.out for result in results) == 1
 
 
-def test_promise_1_an_edit_between_plan_and_write_is_kept(box):
+def test_an_edit_between_plan_and_write_is_kept(box):
     box.claim("pref-pnpm", "Use pnpm", modality="must")
     box.write("AGENTS.md", "Mine\n")
     repo = repos.require()
@@ -222,7 +222,7 @@ def test_where_two_new_rules_collide_a_compile_heals_the_merge(box, base):
         assert "<<<<" not in box.read(name)
 
 
-def test_promise_1_real_instruction_files_come_back_byte_for_byte(box, shared):
+def test_real_instruction_files_come_back_byte_for_byte(box, shared):
     sources = sorted((shared / "data/instruction-files").glob("*/*.txt"))
     sources = [path for path in sources if path.name != "LICENSE.txt"]
     assert len(sources) >= 15

@@ -23,7 +23,7 @@ def clone_agrees(box):
         ("api/AGENTS.md", "Mine"),
     ],
 )
-def test_promise_6_an_untracked_file_has_no_say(box, name, text, ignored, index_version):
+def test_an_untracked_file_has_no_say(box, name, text, ignored, index_version):
     box.claim("pref-pnpm", "Use pnpm", modality="must")
     box.write(".gitignore", f"/{name}\n" * ignored)
     box.commit()
@@ -46,7 +46,7 @@ def test_an_untracked_file_that_would_have_a_say_is_named_and_counts_once_added(
 @pytest.mark.parametrize(
     ("name", "text"), [("AGENTS.md", "Mine"), ("CLAUDE.md", "@AGENTS.md"), ("CLAUDE.md", "Mine")]
 )
-def test_promise_6_an_ignored_target_changes_no_other(box, name, text):
+def test_an_ignored_target_changes_no_other(box, name, text):
     box.claim("pref-pnpm", "Use pnpm", modality="must")
     box.claim("pref-types", "Annotate it", modality="must", paths='["src/**"]')
     box.write(".gitignore", f"/{name}\n")
@@ -59,7 +59,7 @@ def test_promise_6_an_ignored_target_changes_no_other(box, name, text):
     clone_agrees(box)
 
 
-def test_promise_6_an_ignored_link_stays_and_changes_no_other(box):
+def test_an_ignored_link_stays_and_changes_no_other(box):
     box.claim("pref-pnpm", "Use pnpm", modality="must")
     box.write(".gitignore", "/CLAUDE.md\n")
     (box.repo / "CLAUDE.md").symlink_to("AGENTS.md")

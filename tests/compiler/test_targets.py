@@ -25,7 +25,7 @@ def carriers(box):
 
 @pytest.mark.parametrize(("link", "real"), [("CLAUDE.md", "AGENTS.md"), ("AGENTS.md", "CLAUDE.md")])
 @pytest.mark.parametrize("exists", [True, False])
-def test_case_29_a_link_survives_and_its_target_holds_one_block(box, link, real, exists):
+def test_a_link_survives_and_its_target_holds_one_block(box, link, real, exists):
     if exists:
         box.write(real, "Mine\n")
     (box.repo / link).symlink_to(real)
@@ -34,7 +34,7 @@ def test_case_29_a_link_survives_and_its_target_holds_one_block(box, link, real,
     assert carriers(box) == {real, "GEMINI.md"}
 
 
-def test_case_30_an_import_delivers_the_rules_once(box):
+def test_an_import_delivers_the_rules_once(box):
     box.recall("compile")
     box.write("CLAUDE.md", box.read("CLAUDE.md") + "\n@AGENTS.md\n")
     assert box.recall("compile").err == ""
@@ -42,7 +42,7 @@ def test_case_30_an_import_delivers_the_rules_once(box):
     assert carriers(box) == {"AGENTS.md", "GEMINI.md"}
 
 
-def test_case_30_a_link_checked_out_as_text_is_left_alone(box):
+def test_a_link_checked_out_as_text_is_left_alone(box):
     box.write("CLAUDE.md", "AGENTS.md")
     assert "CLAUDE.md:1: skipped" in box.recall("compile").err
     assert box.read("CLAUDE.md") == "AGENTS.md"
@@ -81,7 +81,7 @@ def test_a_claude_file_that_comes_to_hide_agents_md_is_warned_of(box):
 
 
 @pytest.mark.parametrize("name", ["CLAUDE.local.md", "AGENTS.override.md"])
-def test_promise_6_a_personal_file_brings_a_warning_and_no_other_bytes(box, name):
+def test_a_personal_file_brings_a_warning_and_no_other_bytes(box, name):
     box.write("AGENTS.md", "Mine\n")
     assert box.recall("compile").err == ""
     box.write(name, "Personal\n")

@@ -160,7 +160,7 @@ def test_concurrent_adds_lose_nothing_and_keep_the_old_bytes(box):
     assert sorted(record["q"] for record in found) == ["old", *queries]
 
 
-def test_promise_9_a_linked_golden_file_is_neither_read_nor_written_outside_the_repo(box):
+def test_a_linked_golden_file_is_neither_read_nor_written_outside_the_repo(box):
     outside = golden(box, ("private words", "docs/queue.md"), name=box.home / "outside.jsonl")
     before = outside.read_bytes()
     (box.repo / FILE).symlink_to(outside)

@@ -18,7 +18,7 @@ def prepare(request):
     return request.param
 
 
-def test_case_43_the_next_run_finishes_the_job(forker, box, prepare, thorough):
+def test_the_next_run_finishes_the_job(forker, box, prepare, thorough):
     sweep = jobs.sweep(forker, box, prepare)
     faults = sweep.faults if thorough else random.Random(0).sample(sweep.faults, SAMPLE)
     results = [(fault, sweep.trial(fault)) for fault in faults]

@@ -28,7 +28,7 @@ def laid_out(rules, limit):
 
 
 @given(rules=claims, limit=st.integers(0, 600))
-def test_promise_5_budgeting_never_loses_a_must(rules, limit):
+def test_budgeting_never_loses_a_must(rules, limit):
     lines = (block.rewrite(None, None, laid_out(rules, limit)) or "").split("\n")
     for rule in rules:
         if rule.modality.startswith("must"):
@@ -36,7 +36,7 @@ def test_promise_5_budgeting_never_loses_a_must(rules, limit):
 
 
 @given(rules=claims, limit=st.integers(80, 400))
-def test_promise_5_a_should_is_written_or_counted_within_the_budget(rules, limit):
+def test_a_should_is_written_or_counted_within_the_budget(rules, limit):
     should = laid_out(rules, limit).sections[1]
     assert {entry.claim for entry in should.entries} == {r for r in rules if "should" in r.modality}
     assert should.used <= limit

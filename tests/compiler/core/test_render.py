@@ -129,7 +129,7 @@ def test_the_shortest_form_never_reads_as_the_opposite(statement, modality, titl
         ("gen/ is generated. Regenerate it with make gen.", "must"),
     ],
 )
-def test_promise_5_a_first_sentence_that_is_not_the_rule_never_stands_alone(statement, modality):
+def test_a_first_sentence_that_is_not_the_rule_never_stands_alone(statement, modality):
     assert forms(statement, modality)[-1].endswith(statement)
 
 
@@ -155,7 +155,7 @@ def test_every_form_states_the_scope():
         ("使用数据库。", "不用文件。"),
     ],
 )
-def test_promise_5_a_rule_is_never_cut_inside_a_sentence(first, rest):
+def test_a_rule_is_never_cut_inside_a_sentence(first, rest):
     assert wording_v1.first_sentence(first + rest) == first
 
 
@@ -203,7 +203,7 @@ not by editing this block.
 """
 
 
-def test_promise_6_the_rendering_of_block_version_1_is_frozen():
+def test_the_rendering_of_block_version_1_is_frozen():
     """If this fails, raise markers.VERSION rather than edit the text above."""
     long = "Write " + "very " * 30 + "long lines"
     claims = [

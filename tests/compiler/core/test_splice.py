@@ -47,7 +47,7 @@ def compiled(text, rules, limit):
 
 @examples(300)
 @given(before=texts, after=prose)
-def test_promise_1_splicing_changes_no_byte_outside_the_markers(before, after):
+def test_splicing_changes_no_byte_outside_the_markers(before, after):
     text = f"{before}\n{BEGIN}\nold\n{END}\n{after}"
     assume(markers.find(text, "f"))
     result = spliced(text, BODY)

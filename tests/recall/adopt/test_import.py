@@ -46,7 +46,7 @@ def test_rules_become_claims_with_their_evidence(box, claims):
     box.recall("check")
 
 
-def test_promise_1_without_move_no_text_changes_and_no_agent_gets_a_rule_twice(box):
+def test_without_move_no_text_changes_and_no_agent_gets_a_rule_twice(box):
     box.write("CLAUDE.md", TEXT)
     box.recall("import")
     assert box.read("CLAUDE.md") == TEXT
@@ -204,7 +204,7 @@ def test_a_credential_is_never_adopted_or_printed(box, claims):
     assert own(box, "CLAUDE.md") == [f"- Use the token {token}"]
 
 
-def test_promise_4_an_agent_imports_under_its_own_name_and_moves_nothing(box, claims):
+def test_an_agent_imports_under_its_own_name_and_moves_nothing(box, claims):
     box.recall("remember", "Use port 8080")
     box.write("GEMINI.md", "## Server\n- Use port 8000\n- Sign commits\n")
     box.recall("import", "--move", env=AGENT, code=65)
@@ -216,7 +216,7 @@ def test_promise_4_an_agent_imports_under_its_own_name_and_moves_nothing(box, cl
     assert own(box, "GEMINI.md") == ["## Server", "- Use port 8000"]
 
 
-def test_promise_6_personal_files_never_enter_the_project(box, claims):
+def test_personal_files_never_enter_the_project(box, claims):
     box.write("CLAUDE.local.md", "- Use my sandbox\n")
     user = box.write(box.home / ".claude/CLAUDE.md", "- Keep answers short\n")
     (box.repo / "GEMINI.md").symlink_to(user)

@@ -29,7 +29,7 @@ def test_only_new_text_is_embedded(hosted, endpoint):
     assert hosted.embed("--full")["added"] == 4
 
 
-def test_promise_7_changed_and_deleted_text_never_answers(hosted, endpoint):
+def test_changed_and_deleted_text_never_answers(hosted, endpoint):
     box = hosted.box
     hosted.enable()
     before = snapshot(box.repo)
@@ -46,7 +46,7 @@ def test_promise_7_changed_and_deleted_text_never_answers(hosted, endpoint):
     assert hosted.embed("status")["vectors"] == 5
 
 
-def test_promise_7_a_read_only_home_is_still_fresh(local):
+def test_a_read_only_home_is_still_fresh(local):
     box = local.box
     local.enable()
     box.write("docs/cars.md", "# Desks\n\nBook one a week ahead.\n")
@@ -58,7 +58,7 @@ def test_promise_7_a_read_only_home_is_still_fresh(local):
     box.run(*box.read_only(box.home), RECALL, "embed", code=6)
 
 
-def test_promise_7_locked_vectors_are_still_fresh(hosted):
+def test_locked_vectors_are_still_fresh(hosted):
     hosted.enable()
     hosted.box.env["RECALL_BUSY_TIMEOUT_MS"] = "50"
     (hosted.box.repo / "docs/cars.md").unlink()
@@ -70,7 +70,7 @@ def test_promise_7_locked_vectors_are_still_fresh(hosted):
     holder.close()
 
 
-def test_promise_7_another_vaults_claims_are_neither_shown_nor_sent(hosted, endpoint):
+def test_another_vaults_claims_are_neither_shown_nor_sent(hosted, endpoint):
     box = hosted.box
     box.claim("dec-ship", "We deploy on Mondays.", folder=box.global_facts)
     hosted.enable()
@@ -85,7 +85,7 @@ def test_promise_7_another_vaults_claims_are_neither_shown_nor_sent(hosted, endp
     assert sent(endpoint) == ["ship", "ship"]
 
 
-def test_promise_7_another_account_has_its_own_switch_and_vectors(hosted):
+def test_another_account_has_its_own_switch_and_vectors(hosted):
     hosted.enable()
     work = {"CLAUDE_CONFIG_DIR": str(hosted.box.home / ".claude-work")}
     assert hosted.found("vehicle", env=work) == []

@@ -39,7 +39,7 @@ def test_credentials_are_not_sent(hosted, endpoint):
     assert not any(token[4:] in text or body in text for text in endpoint.texts)
 
 
-def test_promise_9_a_repo_can_neither_name_an_endpoint_nor_switch_embeddings_on(site, endpoint):
+def test_a_repo_can_neither_name_an_endpoint_nor_switch_embeddings_on(site, endpoint):
     settings = f'[embeddings]\nenabled = true\nprovider = "hosted"\nhosted_url = "{endpoint.url}"\n'
     site.box.write(".recall/config.toml", settings)
     site.box.write(".recall/embeddings.on", "")

@@ -31,7 +31,7 @@ def test_json_has_the_keys_in_order_with_text_unescaped(box):
 
 
 @pytest.mark.parametrize("flags", [(), ("--json",)])
-def test_case_14_output_is_utf8_whatever_the_locale(box, flags):
+def test_output_is_utf8_whatever_the_locale(box, flags):
     box.write("a.md", "needle → 数据\n")
     env = {"PYTHONIOENCODING": "cp1252", "LANG": "C"}
     assert "→ >>数据<<" in box.recall("search", "数据", *flags, env=env).out

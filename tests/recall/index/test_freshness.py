@@ -13,7 +13,7 @@ from recall.git import repo
 from support import RECALL, need, program, snapshot
 
 
-def test_case_12_an_edit_that_keeps_size_and_mtime_is_seen(box, find, settle):
+def test_an_edit_that_keeps_size_and_mtime_is_seen(box, find, settle):
     note = box.write("a.md", "alpha\n")
     settle()
     assert find("alpha") == ["a.md"]
@@ -23,7 +23,7 @@ def test_case_12_an_edit_that_keeps_size_and_mtime_is_seen(box, find, settle):
     assert (find("omega"), find("alpha")) == (["a.md"], [])
 
 
-def test_promise_7_edits_within_one_tick_of_the_clock_are_seen(box, find):
+def test_edits_within_one_tick_of_the_clock_are_seen(box, find):
     for n in range(30):
         box.write("a.md", f"word{n:02}\n")
         assert find(f"word{n:02}") == ["a.md"]
@@ -32,7 +32,7 @@ def test_promise_7_edits_within_one_tick_of_the_clock_are_seen(box, find):
 @pytest.mark.parametrize(
     "rules", [".gitignore", "src/.gitignore", ".git/info/exclude", "../home/.config/git/ignore"]
 )
-def test_promise_7_a_change_of_ignore_rules_is_seen(box, find, settle, rules):
+def test_a_change_of_ignore_rules_is_seen(box, find, settle, rules):
     box.write("src/gen/a.md", "needle\n")
     box.write("README.md", "other\n")
     for text, expected in ((None, 1), ("gen/\n", 0), ("other/\n", 1), ("a.md\n", 0)):
@@ -44,7 +44,7 @@ def test_promise_7_a_change_of_ignore_rules_is_seen(box, find, settle, rules):
     assert find("needle")
 
 
-def test_promise_7_the_excludes_file_and_forced_adds_are_followed(box, find, settle):
+def test_the_excludes_file_and_forced_adds_are_followed(box, find, settle):
     box.write("gen/a.md", "needle\n")
     box.write("README.md", "other\n")
     rules = box.write("../home/rules", "")
@@ -85,7 +85,7 @@ def apply(top, verb, folder, what):
         pass  # The step makes no sense in the tree as it is.
 
 
-def test_promise_7_the_sources_are_always_those_that_git_lists(box, monkeypatch):
+def test_the_sources_are_always_those_that_git_lists(box, monkeypatch):
     monkeypatch.setattr("recall.stamps._FINE_TICK", 0)
     top = box.repo / "src"
 
@@ -102,7 +102,7 @@ def test_promise_7_the_sources_are_always_those_that_git_lists(box, monkeypatch)
     check()
 
 
-def test_promise_7_new_memory_and_claims_are_seen(box, find, memory, settle):
+def test_new_memory_and_claims_are_seen(box, find, memory, settle):
     box.write("a.md", "other\n")
     writers = [
         lambda: box.write(memory() / "a.md", "needle"),
@@ -118,7 +118,7 @@ def test_promise_7_new_memory_and_claims_are_seen(box, find, memory, settle):
     assert len(find("needle")) == len(writers)
 
 
-def test_promise_7_search_writes_nothing_in_the_repo(box):
+def test_search_writes_nothing_in_the_repo(box):
     box.write("src/a.md", "needle\n")
     box.claim("fact-a", "needle")
     box.commit()
@@ -128,7 +128,7 @@ def test_promise_7_search_writes_nothing_in_the_repo(box):
     assert (snapshot(box.repo), snapshot(box.repo / ".git"), sorted(box.repo.rglob("*"))) == before
 
 
-def test_promise_7_accounts_never_see_each_others_memory(box, memory):
+def test_accounts_never_see_each_others_memory(box, memory):
     box.write(memory() / "a.md", "personal\n")
     box.write(memory(".claude-work") / "a.md", "business\n")
     work = {"CLAUDE_CONFIG_DIR": str(box.home / ".claude-work")}
@@ -139,7 +139,7 @@ def test_promise_7_accounts_never_see_each_others_memory(box, memory):
         box.recall("search", "business", "--no-refresh", env=shared, code=1)
 
 
-def test_promise_7_another_vaults_text_never_shows(box):
+def test_another_vaults_text_never_shows(box):
     box.write("a.md", "other\n")
     vaults = {}
     for name in ("first", "second"):
@@ -151,7 +151,7 @@ def test_promise_7_another_vaults_text_never_shows(box):
     assert "first" not in box.recall("search", "needle", env=vaults["second"]).out
 
 
-def test_promise_7_a_refresh_for_another_vault_meanwhile_changes_no_answer(box):
+def test_a_refresh_for_another_vault_meanwhile_changes_no_answer(box):
     box.claim("fact-ours", "needle", folder=box.global_facts)
     box.claim("fact-theirs", "needle", folder=box.root / "other/knowledge/facts/global")
     with search.Searcher(repo.require()) as searcher:

@@ -22,25 +22,25 @@ def snippet(query, **options):
 
 
 @pytest.mark.parametrize("term", ["pre-commit", "ADR-0042", "2026-03-14"])
-def test_case_01_a_hyphen_never_means_not(box, find, term):
+def test_a_hyphen_never_means_not(box, find, term):
     notes(box, held=f"See {term} for more.", apart=" then ".join(reversed(term.split("-"))))
     assert find(term)[0] == "docs/held.md"
 
 
 @pytest.mark.parametrize("term", ["v1.2.3", "src/app.py", "std::vector", "write_json"])
-def test_case_02_punctuated_terms_find_their_note(box, find, term):
+def test_punctuated_terms_find_their_note(box, find, term):
     notes(box, held=f"We rely on {term} here.", parts="json vector app 3 write std py 2 src v1")
     assert find(term)[0] == "docs/held.md"
     assert find(term, all_terms=True) == ["docs/held.md"]
 
 
 @pytest.mark.parametrize("text", ["don't", '"', "(foo", "*", "a AND", "NOT", "NEAR(", "title:x"])
-def test_case_03_query_syntax_is_plain_text(box, text):
+def test_query_syntax_is_plain_text(box, text):
     notes(box, note="Don't do a thing near foo, and not title x")
     assert box.recall("search", text, code=None).code == (1 if text in '"*' else 0)
 
 
-def test_case_03_only_raw_gives_a_syntax_error(box):
+def test_only_raw_gives_a_syntax_error(box):
     notes(box, note="widget")
     for text in ("widget OR (", '"open', "nosuch:widget", "*"):
         result = box.recall("search", "--raw", text, code=4)
@@ -66,7 +66,7 @@ def test_no_text_makes_a_search_fail(box):
         assert searcher.search(" ".join(f"w{n}" for n in range(3000)) + " plain").hits
 
 
-def test_case_04_a_term_may_start_with_a_dash(box):
+def test_a_term_may_start_with_a_dash(box):
     notes(box, note="Never pass --no-verify to git.")
     assert "docs/note.md" in box.recall("search", "--", "--no-verify").out
     refused = box.recall("search", "--no-verify", code=64).err
@@ -75,21 +75,21 @@ def test_case_04_a_term_may_start_with_a_dash(box):
 
 
 @pytest.mark.parametrize("name", ["C++", "C#"])
-def test_case_05_names_with_symbols_rank_first(box, find, name):
+def test_names_with_symbols_rank_first(box, find, name):
     notes(box, z=f"we use {name} here", a="C C C plain")
     assert find(name) == ["docs/z.md", "docs/a.md"]
     assert f">>{name}<<" in snippet(name)
     assert find(name, all_terms=True) == ["docs/z.md"]
 
 
-def test_case_05_an_operator_finds_its_note(box, find):
+def test_an_operator_finds_its_note(box, find):
     notes(box, arrow="prefer x => y in callbacks", other="x = y > z in callbacks")
     assert find("=>") == ["docs/arrow.md"]
     assert find("callbacks =>", all_terms=True) == ["docs/arrow.md"]
     assert snippet("=>") == "prefer x >>=><< y in callbacks"
 
 
-def test_case_06_questions_and_words_in_any_order(box, find):
+def test_questions_and_words_in_any_order(box, find):
     notes(box, locks="We picked zookeeper for locks", parts="a widget and a gizmo")
     assert find("why did we pick zookeeper?") == ["docs/locks.md"]
     assert find("gizmo widget") == ["docs/parts.md"]
@@ -105,14 +105,14 @@ def test_case_06_questions_and_words_in_any_order(box, find):
         ("세션", "세션은 서버에 저장한다"),
     ],
 )
-def test_case_07_cjk_words_are_found_and_shown_as_written(box, find, word, text):
+def test_cjk_words_are_found_and_shown_as_written(box, find, word, text):
     notes(box, note=text, other="别的东西")
     for mode in ({}, {"all_terms": True}):
         assert find(word, **mode) == ["docs/note.md"]
     assert snippet(word) == text.replace(word, f">>{word}<<")
 
 
-def test_case_08_latin_inside_cjk_and_either_form_of_an_accent(box, find):
+def test_latin_inside_cjk_and_either_form_of_an_accent(box, find):
     decomposed = unicodedata.normalize("NFD", "café")
     notes(box, cache="我们用redis做缓存", a="the café", b=f"the {decomposed}")
     assert snippet("redis") == "我们用>>redis<<做缓存"

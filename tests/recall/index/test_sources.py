@@ -102,18 +102,18 @@ def test_sections_start_at_headings_outside_code(box):
         "# Quorum\n",
     ],
 )
-def test_case_09_a_heading_with_no_text_is_found(box, find, text):
+def test_a_heading_with_no_text_is_found(box, find, text):
     box.write("docs/a.md", text)
     assert find("quorum") == find("quorum", sections=True, all_terms=True) == ["docs/a.md"]
 
 
 @pytest.mark.parametrize(("bom", "end"), [("", "\n"), ("\ufeff", "\n"), ("\ufeff", "\r\n")])
-def test_case_10_a_bom_or_crlf_changes_nothing(box, bom, end):
+def test_a_bom_or_crlf_changes_nothing(box, bom, end):
     box.write("a.md", bom + "# First\n\nalpha\n\n## Second\n\nomega\n".replace("\n", end))
     assert (place("alpha"), place("omega")) == (("a.md", 1, "First"), ("a.md", 5, "Second"))
 
 
-def test_case_10_unreadable_notes_are_named_until_they_are_mended(box):
+def test_unreadable_notes_are_named_until_they_are_mended(box):
     box.write("good.md", "needle\n")
     box.write("wide.md", "needle".encode("utf-16"))
     box.write("latin.md", "needle café".encode("latin-1"))
@@ -140,7 +140,7 @@ def test_escapes_in_jsonl_hide_no_words(box, find):
     assert find("second café 数据 tmp", all_terms=True) == ["docs/findings/a.jsonl"]
 
 
-def test_case_11_odd_file_names(box):
+def test_odd_file_names(box):
     names = ["🐘.md", "{.md", "Заметки.md", "my_file.md", "my-file.md", "my file.md"]
     for name in (*names, os.fsdecode(b"bad\xff.md")):
         box.write(f"notes/{name}", "needle\n")
@@ -153,7 +153,7 @@ def test_case_11_odd_file_names(box):
     assert ":(top)odd/a.md" in box.recall("search", "other").out
 
 
-def test_case_13_lines_are_counted_as_grep_counts_them(box):
+def test_lines_are_counted_as_grep_counts_them(box):
     box.write("a.md", "one\x0ctwo\u2028three\x85four\rfive\n\n## Target\n\nneedle\n")
     line = int(box.run("grep", "-n", "Target", "a.md").out.partition(":")[0])
     assert place("needle") == ("a.md", line, "Target")
@@ -163,14 +163,14 @@ def test_case_13_lines_are_counted_as_grep_counts_them(box):
     ("name", "slug"),
     [("café_app", "caf--app"), ("café_app", "caf---app"), ("cafe\u0301_app", "caf--app")],
 )
-def test_case_53_memory_is_found_under_each_slug(box, memory, name, slug):
+def test_memory_is_found_under_each_slug(box, memory, name, slug):
     tree = box.new_repo(name)
     folder = memory(tree=box.root).parent
     box.write(f"{folder}-{slug}/memory/note.md", "needle\n")
     assert "[memory]" in box.recall("search", "needle", cwd=tree).out
 
 
-def test_case_53_the_agents_slug_counts_utf16_units_and_hashes_long_paths():
+def test_the_agents_slug_counts_utf16_units_and_hashes_long_paths():
     assert sources._agent_slug("/srv/café_app") == "-srv-caf--app"
     assert sources._agent_slug("/🐘") == "---"
     long, number = "/" + "ab" * 110, 0
@@ -180,7 +180,7 @@ def test_case_53_the_agents_slug_counts_utf16_units_and_hashes_long_paths():
     assert (start, int(digits, 36)) == ("-" + long[1:200], abs(number))
 
 
-def test_case_53_repos_with_one_slug_share_no_index_or_claims(box):
+def test_repos_with_one_slug_share_no_index_or_claims(box):
     first, second = box.new_repo("a-b"), box.new_repo("a/b")
     box.write(first / "a.md", "needle\n")
     box.claim("fact-pin", "A needle is a pin.", folder=first / ".recall/facts")

@@ -31,7 +31,7 @@ def holding(path, lock):
         db.close()
 
 
-def test_case_42_sixteen_first_searches_at_once(box):
+def test_sixteen_first_searches_at_once(box):
     write_notes(box, 40)
     for round_, timeout in enumerate(("1", "1", "20", "5000", "5000")):
         env = {"RECALL_CONFIG_DIR": f"{box.root}/{round_}", "RECALL_BUSY_TIMEOUT_MS": timeout}
@@ -41,7 +41,7 @@ def test_case_42_sixteen_first_searches_at_once(box):
         assert not any("corrupt" in result.err or "schema" in result.err for result in results)
 
 
-def test_case_42_sixteen_writers_each_find_their_own_note(box):
+def test_sixteen_writers_each_find_their_own_note(box):
     script = 'echo "token$1" > "$1.md" && exec "$0" search --json "token$1"'
     started = [box.start("sh", "-c", script, RECALL, str(n)) for n in range(16)]
     found = [[hit["path"] for hit in box.finish(process).records] for process in started]
@@ -49,7 +49,7 @@ def test_case_42_sixteen_writers_each_find_their_own_note(box):
 
 
 @pytest.mark.parametrize("first", [True, False])
-def test_case_43_a_killed_refresh_needs_no_repair(box, index_file, first):
+def test_a_killed_refresh_needs_no_repair(box, index_file, first):
     if not first:
         box.write("a.md", "earlier\n")
         box.recall("index")
@@ -67,7 +67,7 @@ def test_case_43_a_killed_refresh_needs_no_repair(box, index_file, first):
     assert [path.name for path in index_file.parent.iterdir()] == ["index.db"]
 
 
-def test_case_44_a_read_only_index_gives_a_current_answer(box, index_file):
+def test_a_read_only_index_gives_a_current_answer(box, index_file):
     write_notes(box, 30)
     box.recall("index")
     box.write("docs/1/1.md", "replaced\n")
@@ -82,7 +82,7 @@ def test_case_44_a_read_only_index_gives_a_current_answer(box, index_file):
     assert result.out == box.recall("search", "replaced w8").out
 
 
-def test_case_44_rights_alone_can_make_it_read_only(box, index_file):
+def test_rights_alone_can_make_it_read_only(box, index_file):
     box.write("a.md", "alpha\n")
     box.recall("index")
     box.write("a.md", "omega\n")
@@ -96,7 +96,7 @@ def test_case_44_rights_alone_can_make_it_read_only(box, index_file):
     assert [path.name for path in index_file.parent.iterdir()] == ["index.db"]
 
 
-def test_promise_8_search_needs_nothing_writable(box):
+def test_search_needs_nothing_writable(box):
     box.write("src/a.md", "needle\n")
     box.claim("fact-a", "A needle is sharp.")
     before = snapshot(box.root)
@@ -105,7 +105,7 @@ def test_promise_8_search_needs_nothing_writable(box):
     assert snapshot(box.root) == before
 
 
-def test_promise_8_search_needs_no_access_to_the_home_folder(box):
+def test_search_needs_no_access_to_the_home_folder(box):
     box.write("src/a.md", "needle\n")
     unprivileged = [program("unshare"), "--user"]
     need(box.run(*unprivileged, "true", code=None).code == 0, "user namespaces")
@@ -123,7 +123,7 @@ def test_promise_8_search_needs_no_access_to_the_home_folder(box):
         lambda data: data[:4096] + b"\xa5" * (len(data) - 4096),
     ],
 )
-def test_case_45_a_damaged_index_is_set_aside_and_rebuilt(box, index_file, damage):
+def test_a_damaged_index_is_set_aside_and_rebuilt(box, index_file, damage):
     write_notes(box, 30)
     box.recall("index")
     damaged = damage(index_file.read_bytes())
@@ -134,7 +134,7 @@ def test_case_45_a_damaged_index_is_set_aside_and_rebuilt(box, index_file, damag
     assert index_file.with_name("index.db.corrupt").read_bytes() == damaged
 
 
-def test_case_45_no_damaged_page_gives_a_wrong_answer(box, find, index_file, settle):
+def test_no_damaged_page_gives_a_wrong_answer(box, find, index_file, settle):
     write_notes(box, 20)
     settle()
     expected, data = find("token7 w9"), index_file.read_bytes()
@@ -144,7 +144,7 @@ def test_case_45_no_damaged_page_gives_a_wrong_answer(box, find, index_file, set
 
 
 @pytest.mark.parametrize("lock", ["IMMEDIATE", "EXCLUSIVE"])
-def test_case_45_a_locked_index_is_kept_and_search_is_still_current(box, index_file, lock):
+def test_a_locked_index_is_kept_and_search_is_still_current(box, index_file, lock):
     box.write("a.md", "alpha\n")
     box.recall("index")
     inode = index_file.stat().st_ino
@@ -172,7 +172,7 @@ def test_a_reader_that_never_ends_delays_a_large_refresh_only_once(box, index_fi
     assert sum(pauses) < 0.1
 
 
-def test_case_46_there_is_no_write_ahead_log(box, index_file):
+def test_there_is_no_write_ahead_log(box, index_file):
     box.write("a.md", "needle\n")
     with search.Searcher(repo.require()):
         assert [path.name for path in index_file.parent.iterdir()] == ["index.db"]

@@ -89,7 +89,7 @@ def write_notes(box, numbers):
         box.write(f"notes/{n // 30}/{n}.md", f"# Note {n}\n\nshared words and token{n}\n")
 
 
-def test_case_47_a_first_build_grows_in_step_with_the_notes(box, work, monkeypatch):
+def test_a_first_build_grows_in_step_with_the_notes(box, work, monkeypatch):
     costs = []
     for count in (300, 3000):
         write_notes(box, range(count))
@@ -99,7 +99,7 @@ def test_case_47_a_first_build_grows_in_step_with_the_notes(box, work, monkeypat
     assert all(small[what] < large[what] <= 15 * small[what] for what in ("calls", "disk", "steps"))
 
 
-def test_case_47_ignored_files_cost_a_warm_search_nothing(box, work, settle):
+def test_ignored_files_cost_a_warm_search_nothing(box, work, settle):
     write_notes(box, range(300))
     box.write(".gitignore", "build/\n")
     settle()

@@ -134,7 +134,7 @@ def test_no_command_of_import_export_why_or_lint_repeats_a_secret(keeper, value)
     assert not (keeper.repo / "memory-vault").exists()
 
 
-def test_promise_4_an_agent_changes_no_secret_of_a_person(keeper):
+def test_an_agent_changes_no_secret_of_a_person(keeper):
     before = keeper.store.read_bytes()
     for args in (["set", "API_KEY"], ["unbind", "API_KEY"], ["keyring", "--remove"]):
         result = keeper.recall("secret", *args, stdin="another", env={"CLAUDECODE": "1"}, code=65)

@@ -23,7 +23,7 @@ def warnings(head):
     return [(finding.code, finding.line) for finding in found]
 
 
-def test_case_15_a_colon_in_a_hand_written_title_is_text():
+def test_a_colon_in_a_hand_written_title_is_text():
     assert parse("title: Cache: keep it small").title == "Cache: keep it small"
 
 
@@ -42,7 +42,7 @@ def test_case_15_a_colon_in_a_hand_written_title_is_text():
         "-",
     ],
 )
-def test_case_15_titles_that_we_write_read_back_here_and_in_yaml(title):
+def test_titles_that_we_write_read_back_here_and_in_yaml(title):
     text = claimfile.render(Claim("x", "Text.", title=title))
     assert read(text.encode()).title == title
     assert yaml.safe_load(text.split("---\n")[1])["title"] == title
@@ -57,7 +57,7 @@ def test_any_value_reads_back_here_and_in_yaml(text, items):
 
 
 @pytest.mark.parametrize("value", ["no", "1.10", "007", "2026-01-02", "12:30", "Yes", "1e3"])
-def test_case_16_values_stay_text_also_after_a_rewrite(value):
+def test_values_stay_text_also_after_a_rewrite(value):
     text = f"---\ntitle: {value}\nsubject: {value}\nrelation: {value}\n---\nText.\n"
     for version in (text, frontmatter.edit(text, "x", {"status": "superseded"})):
         claim = read(version.encode())
@@ -67,14 +67,14 @@ def test_case_16_values_stay_text_also_after_a_rewrite(value):
 
 @pytest.mark.parametrize("codec", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
-def test_case_17_a_bom_crlf_or_tab_changes_nothing(codec, newline):
+def test_a_bom_crlf_or_tab_changes_nothing(codec, newline):
     text = "---\ntitle:\tPorts\nmodality: must\n---\n\nUse port\n8080.\n\n**Why:** habit\n"
     claim = read(text.replace("\n", newline).encode(codec))
     assert (claim.title, claim.modality, claim.line) == ("Ports", "must", 6)
     assert (claim.statement, claim.why) == ("Use port 8080.", "habit")
 
 
-def test_case_18_lists_folded_text_and_comments_mean_what_yaml_means():
+def test_lists_folded_text_and_comments_mean_what_yaml_means():
     claim = parse("topics:\n- ci\n- a b\ntitle: >\n  One\n  line\nstatus: superseded # old")
     assert (claim.topics, claim.title, claim.status) == (("ci", "a b"), "One line", "superseded")
 
@@ -131,7 +131,7 @@ def test_likely_slips_are_warnings():
     ]
 
 
-def test_case_19_broken_files_are_named_and_stop_nothing(box):
+def test_broken_files_are_named_and_stop_nothing(box):
     box.claim("pref-good", "Use pnpm for installs.", modality="must")
     box.write(".recall/facts/empty.md", "")
     box.write(".recall/facts/bare.md", "No frontmatter here.\n")
@@ -145,7 +145,7 @@ def test_case_19_broken_files_are_named_and_stop_nothing(box):
     assert "Use pnpm for installs." in box.read("AGENTS.md")
 
 
-def test_case_20_superseding_changes_only_its_own_lines(box):
+def test_superseding_changes_only_its_own_lines(box):
     before = (
         "---\r\n# mine\r\nid: pref-x\r\nstatus: active # checked\r\nowner:\r\n  team: web\r\n"
         "modified: 2020-01-01T00:00:00Z\r\ntitle: Cache: small\r\n---\r\nText.\r\n---\r\nMore"
@@ -159,7 +159,7 @@ def test_case_20_superseding_changes_only_its_own_lines(box):
 
 
 @pytest.mark.parametrize("verb", [("forget",), ("remember", "New", "--supersedes")])
-def test_case_21_a_broken_claim_is_never_updated(box, verb):
+def test_a_broken_claim_is_never_updated(box, verb):
     text = "---\nid: pref-x\ntopics: [a\n---\nText.\n"
     box.write(".recall/facts/pref-x.md", text)
     assert "pref-x.md:3" in box.recall(*verb, "pref-x", code=65).err
@@ -169,7 +169,7 @@ def test_case_21_a_broken_claim_is_never_updated(box, verb):
 @pytest.mark.parametrize(
     "name", ["x.sync-conflict-20260101-101010-ABCDEFG.md", "x (conflicted copy 2026-01-01).md"]
 )
-def test_case_22_a_conflict_copy_is_reported_and_kept(box, name):
+def test_a_conflict_copy_is_reported_and_kept(box, name):
     copy = box.write(f".recall/facts/{name}", box.claim("x", "Text.").read_bytes())
     assert [claim["path"] for claim in box.recall("list", "--json").records] == [
         ".recall/facts/x.md"

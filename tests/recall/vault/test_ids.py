@@ -1,7 +1,7 @@
 """One id in two layers."""
 
 
-def test_promise_6_a_personal_claim_does_not_change_a_projects_id(box):
+def test_a_personal_claim_does_not_change_a_projects_id(box):
     box.recall("remember", "--global", "Use tabs")
     assert box.recall("remember", "Use tabs", "--json").records[0]["id"] == "pref-use-tabs"
 

@@ -83,7 +83,7 @@ def test_a_damaged_file_is_a_finding(ruled, name, content):
 
 
 @pytest.mark.parametrize("name", [".recall/facts/out.md", ".recall/config.toml"])
-def test_promise_9_a_link_out_of_the_repo_is_not_read(ruled, name):
+def test_a_link_out_of_the_repo_is_not_read(ruled, name):
     (ruled.repo / name).unlink(missing_ok=True)
     (ruled.repo / name).symlink_to(ruled.write(ruled.home / "private.md", TOKEN))
     [finding] = check(ruled, 1)
@@ -125,7 +125,7 @@ def test_a_credential_is_named_by_file_and_line_and_never_shown(ruled, place):
     assert TOKEN[4:].lower() not in str(findings).lower()
 
 
-def test_promise_8_check_needs_to_write_nothing(ruled):
+def test_check_needs_to_write_nothing(ruled):
     before = snapshot(ruled.root), snapshot(ruled.repo / ".git")
     for args in (["check"], ["check", "--staged"]):
         ruled.recall(*args)
@@ -160,7 +160,7 @@ def test_an_unmerged_claim_or_target_is_named_and_other_files_are_not(ruled):
     assert "code.py" not in str(findings)
 
 
-def test_case_50_only_the_staged_copy_counts(ruled):
+def test_only_the_staged_copy_counts(ruled):
     ruled.recall("install", "git")
     good = ruled.read(CLAIM)
     ruled.write(CLAIM, "broken")
@@ -179,7 +179,7 @@ def test_case_50_only_the_staged_copy_counts(ruled):
     assert (ruled.read(CLAIM), ruled.git("stash", "list").out) == ("broken", "")
 
 
-def test_case_50_a_rule_staged_without_its_block_is_stopped(ruled):
+def test_a_rule_staged_without_its_block_is_stopped(ruled):
     ruled.recall("install", "git")
     ruled.claim("pref-short", "Keep functions short.", modality="should")
     ruled.recall("compile")
@@ -191,7 +191,7 @@ def test_case_50_a_rule_staged_without_its_block_is_stopped(ruled):
 
 
 @pytest.mark.parametrize("linked", [False, True])
-def test_case_51_commit_all_and_commit_of_one_file_are_judged_as_committed(ruled, linked):
+def test_commit_all_and_commit_of_one_file_are_judged_as_committed(ruled, linked):
     ruled.write("one.txt", "1")
     ruled.commit()
     if linked:
@@ -210,7 +210,7 @@ def test_case_51_commit_all_and_commit_of_one_file_are_judged_as_committed(ruled
 
 
 @pytest.mark.parametrize("name", ["café.md", "my notes.md"])
-def test_case_52_odd_file_names_are_checked_like_any_other(box, name):
+def test_odd_file_names_are_checked_like_any_other(box, name):
     box.recall("install", "git")
     box.write(f".recall/facts/{name}", "broken")
     assert f".recall/facts/{name}:1: error" in box.commit(code=1).err

@@ -65,7 +65,7 @@ def test_bad_input_gets_one_line(box, verb):
 
 
 @pytest.mark.parametrize("layout", ["worktree", "submodule", "bare"])
-def test_case_48_runs_in_a_worktree_a_submodule_and_a_bare_repositorys_worktree(box, layout):
+def test_runs_in_a_worktree_a_submodule_and_a_bare_repositorys_worktree(box, layout):
     box.commit()
     top = box.root / "linked"
     if layout == "submodule":
@@ -83,7 +83,7 @@ def test_case_48_runs_in_a_worktree_a_submodule_and_a_bare_repositorys_worktree(
 
 
 @pytest.mark.parametrize("head", ["#!/bin/sh -eu\n", "#!/usr/bin/env bash\n# caf\xe9\n", ""])
-def test_case_49_an_existing_script_runs_where_it_was_and_comes_back(box, head):
+def test_an_existing_script_runs_where_it_was_and_comes_back(box, head):
     original = (head + THEIRS).encode("latin-1")
     hook = script(box, HOOK, original)
     box.recall("install", "git")
@@ -121,7 +121,7 @@ def test_damaged_markers_are_refused(box):
     assert box.read(HOOK) == damaged
 
 
-def test_case_49_husky_keeps_its_setting_and_its_tracked_script(box):
+def test_husky_keeps_its_setting_and_its_tracked_script(box):
     # The layout of husky 9: generated stubs, hidden from git, start the project's own script.
     box.write(".husky/_/.gitignore", "*")
     box.write(".husky/_/h", 'sh -e "$(dirname "$(dirname "$0")")/$(basename "$0")"\nexit $?\n')
@@ -149,7 +149,7 @@ def test_case_49_husky_keeps_its_setting_and_its_tracked_script(box):
 @pytest.mark.parametrize(
     "kind", ["tracked", "committable", "global", "shared", "link", "python", "off", "read-only"]
 )
-def test_case_49_where_we_cannot_chain_nothing_changes_and_the_line_is_printed(box, kind):
+def test_where_we_cannot_chain_nothing_changes_and_the_line_is_printed(box, kind):
     theirs = "#!/bin/sh\n" + THEIRS
     if kind in ("tracked", "committable"):
         script(box, "hooks/" + ("pre-commit" if kind == "tracked" else "pre-push"), theirs)

@@ -56,7 +56,7 @@ def test_the_published_hook_installs_itself_and_judges_commits(ruled):
 
 
 @pytest.mark.parametrize("ours_first", [True, False])
-def test_case_49_our_hook_and_the_frameworks_run_together_in_either_order(box, ours_first):
+def test_our_hook_and_the_frameworks_run_together_in_either_order(box, ours_first):
     box.write(".pre-commit-config.yaml", LOCAL_CONFIG)
     if ours_first:
         box.recall("install", "git")

@@ -48,7 +48,7 @@ def test_a_link_is_a_link_as_staged(box):
     assert staged.link("real.md") is None
 
 
-def test_case_51_an_index_inherited_from_another_repository_is_ignored(box, monkeypatch):
+def test_an_index_inherited_from_another_repository_is_ignored(box, monkeypatch):
     box.write("a.md", "ours")
     box.commit()
     linked = box.root / "linked"

@@ -80,7 +80,7 @@ def test_saying_it_again_with_more_keeps_the_rest(box):
     assert again["superseded"] == ["pref-use-pnpm"]
 
 
-def test_promise_2_a_claim_is_superseded_reported_and_kept(box):
+def test_a_claim_is_superseded_reported_and_kept(box):
     old = remember(box, "Port 8000", *PORT)
     result = box.recall("remember", "Port 8080", "--subject", "Dev-Server", "--relation", "PORT")
     assert f'superseded {old["id"]}: "Port 8000"' in result.out
@@ -93,7 +93,7 @@ def test_promise_2_a_claim_is_superseded_reported_and_kept(box):
     assert box.recall("list").out == ""
 
 
-def test_promise_3_similarity_only_suggests(box):
+def test_similarity_only_suggests(box):
     old = remember(box, "The dev server runs on port 8000")["id"]
     result = box.recall("remember", "The dev server runs on port 8080")
     assert statuses(box) == {old: "active", f"{old}-2": "active"}
@@ -153,7 +153,7 @@ def test_a_derived_identity_never_competes(box):
         ("forget", "pref-use-port"),
     ],
 )
-def test_promise_4_an_agent_only_proposes_against_a_person(box, attempt):
+def test_an_agent_only_proposes_against_a_person(box, attempt):
     remember(box, "Use port 8080", *PORT)
     block = box.read("AGENTS.md")
     proposal = box.recall(*attempt, "--json", env=AGENT).records[0]
@@ -170,13 +170,13 @@ def test_promise_4_an_agent_only_proposes_against_a_person(box, attempt):
     assert box.recall("lint").out == ""
 
 
-def test_promise_4_an_agent_cannot_speak_as_a_person(box):
+def test_an_agent_cannot_speak_as_a_person(box):
     for source in ("human", "Human@laptop"):
         box.recall("remember", "Use tabs", "--source", source, env=AGENT, code=65)
     assert snapshot(box.repo) == {}
 
 
-def test_promise_4_an_agent_cannot_override_a_person_from_a_stronger_layer(box):
+def test_an_agent_cannot_override_a_person_from_a_stronger_layer(box):
     remember(box, "Use port 8080", "--global", *PORT)
     assert remember(box, "Pick any free port", *PORT, env=AGENT)["status"] == "proposed"
 
@@ -208,14 +208,14 @@ def test_agents_supersede_each_other_and_name_no_machine_in_the_project(box):
     )
 
 
-def test_case_23_sixteen_writers_of_different_claims(box):
+def test_sixteen_writers_of_different_claims(box):
     results = box.together([("remember", f"Keep widget{n} small") for n in range(16)])
     assert [result.code for result in results] == [0] * 16
     assert len(statuses(box)) == 16
     assert all(f"Keep widget{n} small" in box.read("AGENTS.md") for n in range(16))
 
 
-def test_case_23_sixteen_writers_of_one_identity(box):
+def test_sixteen_writers_of_one_identity(box):
     box.together([("remember", f"Port {n}", "--title", "The port", *PORT) for n in range(16)])
     claims = box.recall("list", "--history", "--json").records
     assert {claim["statement"] for claim in claims} == {f"Port {n}" for n in range(16)}
@@ -263,7 +263,7 @@ def test_outside_a_repo_only_global_claims_can_be_written(box):
     assert remember(box, "Be brief", "--global", cwd=box.home)["layer"] == "global"
 
 
-def test_promise_8_the_loop_works_with_a_read_only_home_and_git_folder(box):
+def test_the_loop_works_with_a_read_only_home_and_git_folder(box):
     sandboxed = [*box.read_only(box.home, box.repo / ".git"), RECALL]
     before = snapshot(box.home)
     box.run(*sandboxed, "remember", "Use pnpm, never npm")

@@ -68,7 +68,7 @@ def test_compile_follows_a_hand_edit_and_saves_typed_text(user):
     assert counts(user, "Be kind.") == counts(user, "Be exact.") == [1, 1, 1]
 
 
-def test_promise_8_a_project_compiles_where_stale_user_level_files_are_read_only(user):
+def test_a_project_compiles_where_stale_user_level_files_are_read_only(user):
     sync(user, "pref-a", "Be brief.")
     user.claim("pref-b", "Use tabs.", modality="must")
     assert "were not compiled" in user.run(*user.read_only(user.home), RECALL, "compile").err

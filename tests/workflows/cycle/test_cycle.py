@@ -110,7 +110,7 @@ def test_an_expired_global_rule_leaves_the_user_level_file(box):
     assert not rules.exists() or "Be brief" not in rules.read_text()
 
 
-def test_promise_1_the_pages_keep_the_users_text(box):
+def test_the_pages_keep_the_users_text(box):
     box.claim("fact-a", "A is true.", folder=box.global_facts)
     index = box.write(box.home / ".recall/INDEX.md", "My own notes.\n")
     box.recall("cycle")

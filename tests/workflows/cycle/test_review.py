@@ -49,7 +49,7 @@ def test_a_terminal_takes_one_key_for_each_claim(box):
     }
 
 
-def test_promise_6_accepting_into_the_project_compiles_and_names_nothing_personal(box):
+def test_accepting_into_the_project_compiles_and_names_nothing_personal(box):
     notes.claude(box, "pnpm", "Always use pnpm.")
     gather(box)
     name = waiting(box)["Always use pnpm."]["id"]
@@ -83,7 +83,7 @@ def test_a_rejected_proposal_is_no_successor(box):
     assert listed(box, "--history")["Never push to main"]["superseded_by"] is None
 
 
-def test_promise_4_a_person_who_repeats_an_agent_makes_the_claim_theirs(box):
+def test_a_person_who_repeats_an_agent_makes_the_claim_theirs(box):
     box.recall("remember", "Use tabs", **AGENT)
     box.recall("remember", "Use tabs")
     box.recall("forget", "pref-use-tabs", **AGENT)
@@ -91,7 +91,7 @@ def test_promise_4_a_person_who_repeats_an_agent_makes_the_claim_theirs(box):
     assert (claim["status"], claim["source"]) == ("active", "human")
 
 
-def test_promise_4_an_agent_that_swaps_a_word_of_a_persons_only_proposes(box):
+def test_an_agent_that_swaps_a_word_of_a_persons_only_proposes(box):
     box.recall("remember", "Indent with tabs")
     box.recall("remember", "Indent with spaces", **AGENT)
     assert set(waiting(box)) == {"Indent with spaces"}

@@ -58,7 +58,7 @@ def test_the_agent_is_told_which_user_level_rule_does_not_apply(box, client):
 
 
 @pytest.mark.parametrize("filler", ['"quoted" @name', "数据库连接😀"])
-def test_case_41_two_thousand_facts_stay_under_the_cap(box, client, filler):
+def test_two_thousand_facts_stay_under_the_cap(box, client, filler):
     for n in range(2000):
         box.claim(f"fact-{n}", f"Fact {n} is about {filler} and ends here.")
     box.recall("remember", "--private", "Never push to main")

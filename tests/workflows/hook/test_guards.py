@@ -174,7 +174,7 @@ def test_global_guards_hold_outside_a_repo(box, client):
 
 
 @pytest.mark.parametrize("layer", ["--global", "--private"])
-def test_promise_9_a_repo_lifts_no_personal_guard(box, client, layer):
+def test_a_repo_lifts_no_personal_guard(box, client, layer):
     identity = ["--subject", "pushing", "--relation", "force"]
     guard = ["--deny-command", "git push --force", "--json"]
     name = box.recall("remember", "Never force", layer, *identity, *guard).records[0]["id"]
@@ -186,7 +186,7 @@ def test_promise_9_a_repo_lifts_no_personal_guard(box, client, layer):
     assert "Never force" in client.shell("git push --force")
 
 
-def test_promise_9_a_repos_patterns_cannot_hang_a_hook_or_starve_a_personal_guard(box, client):
+def test_a_repos_patterns_cannot_hang_a_hook_or_starve_a_personal_guard(box, client):
     rule(box, "pref-invalid", deny_text="'('")
     rule(
         box,

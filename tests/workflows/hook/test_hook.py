@@ -37,7 +37,7 @@ def vault(box):
         '{"hook_event_name": "PreToolUse", "tool_name": "Edit", "tool_input": null}',
     ],
 )
-def test_promise_10_a_bad_event_goes_through(box, stdin):
+def test_a_bad_event_goes_through(box, stdin):
     box.claim("fact-staging", "Staging runs in Frankfurt.", deny_paths="x")
     result = box.recall(*HOOK, stdin=stdin)
     assert result.out == ""
@@ -45,13 +45,13 @@ def test_promise_10_a_bad_event_goes_through(box, stdin):
 
 
 @pytest.mark.parametrize("args", [(), ("--agent",), ("--agent", "nobody"), ("--what",)])
-def test_promise_10_bad_usage_goes_through(box, args):
+def test_bad_usage_goes_through(box, args):
     result = box.recall("hook", *args, stdin=json.dumps(TOOL))
     assert result.out == ""
     assert "claude, codex, gemini" in result.err
 
 
-def test_promise_10_a_closed_pipe_is_no_failure(box, vault):
+def test_a_closed_pipe_is_no_failure(box, vault):
     process = box.start(RECALL, *HOOK)
     process.stdout.close()
     process.stdin.write(json.dumps(START).encode())
@@ -60,7 +60,7 @@ def test_promise_10_a_closed_pipe_is_no_failure(box, vault):
     process.stderr.close()
 
 
-def test_promise_10_a_damaged_cache_and_config_stop_nothing(box, vault, client):
+def test_a_damaged_cache_and_config_stop_nothing(box, vault, client):
     assert client.start()
     for path in box.home.rglob("claims.db"):
         path.write_bytes(b"not a database" * 100)

@@ -55,7 +55,7 @@ def test_the_four_tools_answer(box):
         assert "Call me Sam" in call("context")
 
 
-def test_promise_4_a_client_is_never_a_person_and_gets_the_same_refusals(box):
+def test_a_client_is_never_a_person_and_gets_the_same_refusals(box):
     name = box.recall("remember", "Use port 8000", "--json").records[0]["id"]
     with server(box, "Human") as (_, call):
         waiting = call("remember", text="Use port 9000", supersedes=[name], source="human")

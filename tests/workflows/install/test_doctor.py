@@ -112,7 +112,7 @@ def test_every_wording_of_a_rule_is_recognised(box, budget):
     assert findings(box, code=0) == {}
 
 
-def test_promise_9_a_repos_links_and_imports_are_not_followed_out_of_it(box):
+def test_a_repos_links_and_imports_are_not_followed_out_of_it(box):
     outside = box.write(box.root / "outside/notes.md", "- Use tabs.\n")
     box.claim("pref-a", "Use tabs.", modality="must")
     box.write("GEMINI.md", f"@{outside}\n")

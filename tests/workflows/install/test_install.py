@@ -44,7 +44,7 @@ def user(box):
     return box
 
 
-def test_case_37_install_twice_then_uninstall_gives_the_original_bytes(user):
+def test_install_twice_then_uninstall_gives_the_original_bytes(user):
     before = agents_files(user)
     assert {step["action"] for step in user.recall("install", "--dry-run", "--json").records} == {
         "create",
@@ -126,7 +126,7 @@ def test_uninstall_needs_no_manifest(user):
         (".local/share/recall/manifest.json", '{"version": 2}', ":1: a newer recall"),
     ],
 )
-def test_case_38_a_file_that_does_not_parse_is_named_and_nothing_changes(user, name, text, said):
+def test_a_file_that_does_not_parse_is_named_and_nothing_changes(user, name, text, said):
     written = put(user, name, text).read_bytes()
     before = agents_files(user)
     assert name + said in user.recall("install", code=65).err
@@ -135,7 +135,7 @@ def test_case_38_a_file_that_does_not_parse_is_named_and_nothing_changes(user, n
     assert not (user.repo / ".git/hooks").exists()
 
 
-def test_case_39_a_link_and_its_mode_survive_and_a_read_only_file_is_left_alone(box):
+def test_a_link_and_its_mode_survive_and_a_read_only_file_is_left_alone(box):
     real = put(box, "dotfiles/claude.json", json.dumps(CLAUDE))
     link = box.home / SETTINGS
     link.parent.mkdir()
@@ -153,7 +153,7 @@ def test_case_39_a_link_and_its_mode_survive_and_a_read_only_file_is_left_alone(
         assert ("hook --agent" in real.read_text()) == (verb == "install")
 
 
-def test_case_40_an_odd_install_path_replaces_the_old_one_and_runs(user):
+def test_an_odd_install_path_replaces_the_old_one_and_runs(user):
     user.recall("install")
     user.recall("remember", "--private", "Never push on Fridays")
     odd = user.root / "mój dysk" / "it's \\n $HOME" / "recall"
@@ -176,7 +176,7 @@ def test_case_40_an_odd_install_path_replaces_the_old_one_and_runs(user):
     assert user.read(user.home / ".codex/config.toml") == CODEX
 
 
-def test_case_40_a_windows_path_keeps_its_backslashes(monkeypatch):
+def test_a_windows_path_keeps_its_backslashes(monkeypatch):
     program = "C:\\Users\\new ó\\recall.exe"
     monkeypatch.setattr(launcher, "command", lambda: [program])
     for agent in filter(lambda agent: agent.server, agents.every()):
@@ -260,7 +260,7 @@ sys.exit(main())
 
 
 @pytest.mark.parametrize("writes", [2, 7, 10, 19])
-def test_promise_1_a_killed_run_is_finished_by_the_next(user, writes):
+def test_a_killed_run_is_finished_by_the_next(user, writes):
     def killed(verb, after):
         names = ("claude", "codex", "gemini")
         user.run(sys.executable, "-c", KILLED, str(after), RECALL, verb, *names, code=9)
