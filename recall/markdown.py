@@ -72,3 +72,13 @@ def _opener(line: str) -> tuple[str, int] | None:
     if len(rest) - len(text) > 3 or not run.startswith(("```", "~~~")):
         return None
     return None if run[0] == "`" and "`" in text[len(run) :] else (run, indent)
+
+
+def without_comments(text: str) -> str:
+    """`text` less every HTML comment. One that is never closed runs to the end."""
+    kept, at = [], 0
+    while (start := text.find("<!--", at)) >= 0:
+        kept.append(text[at:start])
+        end = text.find("-->", start + 4)
+        at = len(text) if end < 0 else end + 3
+    return "".join(kept) + text[at:]

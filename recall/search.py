@@ -206,9 +206,7 @@ class _Run:
         self._db, self._state, self._request = index.db, index.state, request
         self._tokenizer = tokens.Tokenizer(index.db)
         candidates.prepare(index.db)
-        # Without a refresh, the index may have been built with another vault.
-        layers = None if index.has_our_origin else index.origin.layers
-        self._only = condition(index.db, request.filter, layers)
+        self._only, self._claim = condition(index, request.filter), index.claim
 
     def answer(self) -> tuple[list[Hit], dict[str, str]]:
         """The hits, and the words that are found nowhere."""
@@ -297,12 +295,11 @@ class _Run:
 
     def _source(self, passage: Candidate) -> tuple[str, str, Claim | None]:
         """A passage's heading and original text, and its file's claim."""
-        query = "SELECT heading, body, claim FROM texts, files WHERE texts.id = ? AND files.id = ?"
-        found = db.rows(self._db, query, passage.id, passage.file.id)
+        found = db.rows(self._db, "SELECT heading, body FROM texts WHERE id = ?", passage.id)
         if not found:
             raise db.Damaged
-        heading, body, claim = found[0]
-        return heading, body, Claim._make(db.unpack(claim)) if claim else None
+        heading, body = found[0]
+        return heading, body, self._claim(passage.file.path) if passage.file.status else None
 
     def _statement(self, passage: Candidate) -> str:
         heading, body, claim = self._source(passage)

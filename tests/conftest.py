@@ -28,12 +28,15 @@ def pytest_configure(config):
 def pytest_addoption(parser):
     parser.addoption("--shared", type=Path, help="the folder that holds data/, for tests on it")
     parser.addoption("--require-all", action="store_true", help="fail where a test would skip")
-    parser.addoption("--thorough", action="store_true", help="slow tests, full sizes, no forks")
+    parser.addoption("--slow", action="store_true", help="also run the tests marked slow")
+    parser.addoption("--thorough", action="store_true", help="--slow, at full size, with no forks")
 
 
 def pytest_runtest_setup(item):
-    if item.get_closest_marker("slow") and not item.config.getoption("--thorough"):
-        pytest.skip("slow: needs --thorough")
+    if item.get_closest_marker("slow") and not any(
+        map(item.config.getoption, ("slow", "thorough"))
+    ):
+        pytest.skip("slow: needs --slow")
 
 
 @pytest.hookimpl(optionalhook=True)

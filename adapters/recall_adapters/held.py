@@ -8,13 +8,11 @@ from __future__ import annotations
 from recall.record import Record
 from recall.vault.claim import Claim
 from recall_adapters import loading
+from recall_compiler.core.line_parts import NEGATIONS, SCOPE, WHY, pointer
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator, Sequence
-
-_NEGATIONS = {"must_not": "Must not: ", "should_not": "Should not: "}
-_WHY, _SCOPE = " (why: ", " (applies to "
 
 
 class Copy(Record):
@@ -25,7 +23,7 @@ class Copy(Record):
     whole: bool
 
 
-def copies(files: Sequence[loading.File], claims: Iterable[Claim]) -> dict[str, list[Copy]]:
+def copies(files: Sequence[loading.LoadedFile], claims: Iterable[Claim]) -> dict[str, list[Copy]]:
     """By claim path, every line of `files` that holds that rule."""
     lines: dict[str, list[tuple[str, str]]] = {}
     for file in files:
@@ -41,7 +39,7 @@ def copies(files: Sequence[loading.File], claims: Iterable[Claim]) -> dict[str, 
 
 
 def _add_own_words(
-    found: dict[str, list[Copy]], files: Sequence[loading.File], adopted: Sequence[Claim]
+    found: dict[str, list[Copy]], files: Sequence[loading.LoadedFile], adopted: Sequence[Claim]
 ) -> None:
     """A rule that was imported and not moved is still there in the user's own wording."""
     from recall.instructions import fingerprints
@@ -55,13 +53,13 @@ def _add_own_words(
 
 
 def _copies_of(claim: Claim, lines: dict[str, list[tuple[str, str]]]) -> list[Copy]:
-    statement, negation = _as_written(claim.statement), _NEGATIONS.get(claim.modality)
+    statement, negation = _as_written(claim.statement), NEGATIONS.get(claim.modality)
     for text in _wordings(statement, claim):
         words = _words(text)
         matches = (negation and lines.get(negation + words)) or lines.get(words)
         if matches and (matches := [m for m in matches if _in_scope(m[1], claim)]):
             return [
-                Copy(path, line, text is statement and (not claim.why or _WHY in line))
+                Copy(path, line, text is statement and (not claim.why or WHY in line))
                 for path, line in matches
             ]
     return []
@@ -71,7 +69,7 @@ def _wordings(statement: str, claim: Claim) -> Iterator[str]:
     """The statement, and then whatever a budget may have condensed it to."""
     yield statement
     yield _as_written(claim.title)
-    yield _as_written(f'On "{claim.title}": see `recall show {claim.id}`')
+    yield _as_written(pointer(claim.title, claim.id))
     for stop in (". ", "! ", "? ", "。", "！", "？"):
         at = statement.find(stop)
         while at >= 0:
@@ -81,13 +79,13 @@ def _wordings(statement: str, claim: Claim) -> Iterator[str]:
 
 def _in_scope(line: str, claim: Claim) -> bool:
     """Two rules may share their words and differ only in where they apply."""
-    if _SCOPE not in line or _SCOPE in claim.statement or _SCOPE in claim.why:
+    if SCOPE not in line or SCOPE in claim.statement or SCOPE in claim.why:
         return True
     return bool(claim.paths) and all(glob in line for glob in claim.paths)
 
 
 def _words(text: str) -> str:
-    return text.partition(_WHY)[0].partition(_SCOPE)[0].removeprefix("\\")
+    return text.partition(WHY)[0].partition(SCOPE)[0].removeprefix("\\")
 
 
 def _as_written(text: str) -> str:

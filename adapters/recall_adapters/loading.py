@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import os
 
-from recall import files, limits, locations, paths
+from recall import files, limits, locations, markdown, paths
+from recall.instructions import imports
 from recall.instructions.agent import Agent, Reading
 from recall.record import Record
 from recall_adapters.settings import peek
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
+    from collections.abc import Sequence
 
 WHOLE, CUT, DROPPED, HIDDEN, OUTSIDE, ON_DEMAND = (
     "loaded", "cut", "dropped", "hidden", "not-imported", "on-demand",
@@ -20,11 +21,10 @@ WHOLE, CUT, DROPPED, HIDDEN, OUTSIDE, ON_DEMAND = (
 UNEXAMINED = "not-examined"
 """A cloned repo is untrusted: where its link or import leads out of it, we do not follow."""
 
-_IMPORT_DEPTH = 5
 _MOST_IMPORTS = 500
 
 
-class File(Record):
+class LoadedFile(Record):
     """An instruction file of `size` bytes, of which `text` reaches the model at start.
 
     A file that is ON_DEMAND has the text that arrives later. `cause` is the file that hides this
@@ -46,7 +46,7 @@ def folders(cwd: str, top: str | None) -> list[str]:
     return chain[::-1]
 
 
-def load(agent: Agent, cwd: str, top: str | None) -> list[File]:
+def load(agent: Agent, cwd: str, top: str | None) -> list[LoadedFile]:
     """Every file that the agent loads or passes over, user-level ones first."""
     project = folders(cwd, top)
     loader = _Loader(agent.tailor(agent, project) if agent.tailor else agent.reading, top)
@@ -58,7 +58,7 @@ def load(agent: Agent, cwd: str, top: str | None) -> list[File]:
     return loader.files
 
 
-def with_imports(agent: Agent, path: str) -> list[File]:
+def with_imports(agent: Agent, path: str) -> list[LoadedFile]:
     """One user-level file, and those that it brings in."""
     loader = _Loader(agent.reading, None)
     loader.slot([path])
@@ -68,7 +68,7 @@ def with_imports(agent: Agent, path: str) -> list[File]:
 class _Loader:
     def __init__(self, reading: Reading, top: str | None) -> None:
         self.reading, self._top = reading, top
-        self.files: list[File] = []
+        self.files: list[LoadedFile] = []
         self._seen: set[str] = set()
         self._room: int | None = None
         self._fence = self._hider = ""
@@ -85,7 +85,11 @@ class _Loader:
                 names = [os.path.join(folder, *name.split("/")) for name in slot]
                 plain.update(names)
                 self.slot(names)
-        speaking = [f.path for f in self.files[first:] if f.path in plain and f.text.strip()]
+        speaking = [
+            f.path
+            for f in self.files[first:]
+            if f.path in plain and markdown.without_comments(f.text).strip()
+        ]
         self._hider = speaking[-1] if speaking else self._hider
         for folder in chain if reading.fallback else ():
             path = os.path.join(folder, reading.fallback)
@@ -119,7 +123,7 @@ class _Loader:
     def _pass_over(self, path: str, state: str, cause: str) -> None:
         listed = any(file.path == path for file in self.files)
         if not listed and os.path.isfile(path) and os.path.realpath(path) not in self._seen:
-            self.files.append(File(path, os.path.getsize(path), state, cause=cause))
+            self.files.append(LoadedFile(path, os.path.getsize(path), state, cause=cause))
 
     def _read(self, path: str, *, is_rule: bool = False, by: str = "", depth: int = 0) -> None:
         reading, real = self.reading, os.path.realpath(path)
@@ -145,10 +149,12 @@ class _Loader:
         if is_rule and _is_scoped(text, reading.scope_keys):
             state = ON_DEMAND
         if reading.drops_comments and "<!--" in text:
-            text = _without_comments(text)
-        self.files.append(File(path, size, state, text, by))
-        if reading.imports and state == WHOLE and depth < _IMPORT_DEPTH:
-            for other in _imports(text, os.path.dirname(path)):
+            text = _without_comment_lines(text)
+        self.files.append(LoadedFile(path, size, state, text, by))
+        if reading.imports and state == WHOLE and depth < imports.DEPTH:
+            for name in imports.named(text, parses_markdown=reading.drops_comments)[:_MOST_IMPORTS]:
+                name = os.path.expanduser(name.replace("\0", ""))
+                other = os.path.normpath(os.path.join(os.path.dirname(path), name))
                 above = self._fence and not paths.inside(os.path.realpath(other), self._fence)
                 if above and not self._leaves_repo(other, path):
                     self._pass_over(other, OUTSIDE, path)
@@ -181,38 +187,16 @@ def _matching(name: str) -> list[str]:
 
 
 def _is_scoped(text: str, keys: Sequence[str]) -> bool:
-    head = text.partition("\n---")[0] if text.startswith("---") else ""
-    return any(f"\n{key}:" in head for key in keys)
+    lines = text.split("\n")
+    return any(line.partition(":")[0] in keys for line in lines[: markdown.frontmatter_end(lines)])
 
 
-def _lines(text: str) -> Iterator[tuple[str, bool]]:
-    """Each line, and whether it belongs to a code fence."""
-    fence = ""
-    for line in text.split("\n"):
-        start = line.lstrip()[:3]
-        yield line, bool(fence) or start in ("```", "~~~")
-        if start == fence or (not fence and start in ("```", "~~~")):
-            fence = "" if fence else start
-
-
-def _without_comments(text: str) -> str:
+def _without_comment_lines(text: str) -> str:
     """A comment goes if it starts a line, and takes all up to the next `-->` with it."""
-    kept, hiding = [], False
-    for line, fenced in _lines(text):
-        if hiding or (not fenced and line.lstrip().startswith("<!--")):
+    lines, kept, hiding = text.split("\n"), [], False
+    for line, prose in zip(lines, markdown.without_fences(lines), strict=True):
+        if hiding or prose.lstrip().startswith("<!--"):
             _, closed, line = line.partition("-->")
             hiding = not closed
         kept.append(line)
     return text if hiding and "-->" not in text else "\n".join(kept)
-
-
-def _imports(text: str, folder: str) -> list[str]:
-    if "@" not in text:
-        return []
-    lines = [line for line, fenced in _lines(text) if "@" in line and not fenced]
-    words = [word for line in lines for word in "x".join(line.split("`")[::2]).split()]
-    names = list(dict.fromkeys(word[1:] for word in words if word.startswith("@")))
-    return [
-        os.path.normpath(os.path.join(folder, os.path.expanduser(name.replace("\0", ""))))
-        for name in names[:_MOST_IMPORTS]
-    ]

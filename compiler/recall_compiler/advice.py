@@ -106,7 +106,8 @@ def _cut_by_codex(
         line, _, end = spans[name]
         above = total - len(data[name])
         limit = f"Codex reads only the first {CODEX_MAX_BYTES:,} bytes (32 KiB)"
-        limit += " of this file and those above it" * bool(above)
+        if above:
+            limit += " of this file and those above it"
         if end and above + end > CODEX_MAX_BYTES:
             cause = f" and will cut the block, which ends at {above + end:,}"
             message = f"{limit}{cause}; move it up or shorten it"
@@ -119,12 +120,16 @@ def _cut_by_codex(
 
 
 def _cut_by_others(top: Routing, written: Mapping[str, bytes]) -> Iterator[Finding]:
-    for name, readers in top.carriers.items():
-        for reader in readers:
-            if reader.file == name and 0 < reader.cut_at < len(written.get(name, b"")):
+    for name, agents in top.carriers.items():
+        for agent in agents:
+            if agent.project_file == name and 0 < agent.reading.cut_at < len(
+                written.get(name, b"")
+            ):
                 size = len(files.decode(written[name], name))
-                if size > reader.cut_at:
-                    cause = f"{reader.name} reads {reader.cut_at:,} of its {size:,} characters"
+                if size > agent.reading.cut_at:
+                    cause = (
+                        f"{agent.name} reads {agent.reading.cut_at:,} of its {size:,} characters"
+                    )
                     yield Finding(name, 1, "cut", f"{cause}; shorten it, or lower the budgets")
 
 

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from recall import locations
 from recall.finding import Finding
+from recall.instructions.agent import Agent
 from recall.vault.claim import Claim
 from recall_compiler import routing
 from recall_compiler.core import block, render, scopes, select
 from recall_compiler.core.block import Layout
-from recall_compiler.reader import Reader
 from recall_compiler.routing import Routing
 from recall_compiler.targets import USUAL, Choice, is_inside, may_hold_block
 from recall_compiler.texts import Texts
@@ -30,7 +30,7 @@ class Output(NamedTuple):
 
 
 class Outputs:
-    """Deals the rules out to `files`. `scoping` gathers the agents that get scoped files.
+    """Assigns the rules to `files`. `scoping` gathers the agents that get scoped files.
 
     `consulted` gathers the files in which an imported rule's own text was looked for.
     Only agents in `may_scope` get them, if that is given. `notes` go in each top-level block.
@@ -41,29 +41,29 @@ class Outputs:
         texts: Texts,
         choice: Choice,
         claims: Sequence[Claim],
-        may_scope: Collection[Reader] | None = None,
+        may_scope: Collection[Agent] | None = None,
         notes: Sequence[str] = (),
     ) -> None:
         self._texts, self._choice, self._may_scope = texts, choice, may_scope
         self._notes = notes
         self._layouts: dict[object, Layout] = {}
-        self._digests: dict[tuple[Reader, str], set[str]] = {}
+        self._digests: dict[tuple[Agent, str], set[str]] = {}
         self.rules = select.binding(claims)
         self._sources = imported_from(self.rules)
         self.routings = routing.route(texts, choice)
         self.files: dict[str, Output] = {}
         self.consulted: set[str] = set()
-        self.scoping: set[Reader] = set()
+        self.scoping: set[Agent] = set()
         self.findings = [f for each in self.routings.values() for f in each.findings]
         for folder in choice.folders:
             rules = [rule for rule in self.rules if self._folder_of(rule) == folder]
-            for name, readers in self.routings[folder].carriers.items():
-                self._add(name, self._unsaid(name, rules, readers), folder)
+            for name, agents in self.routings[folder].carriers.items():
+                self._add(name, self._not_in_own_words(name, rules, agents), folder)
             self._keep_loaded(folder)
-        for name, readers in self.routings[""].carriers.items():
-            self._deal(name, readers)
+        for name, agents in self.routings[""].carriers.items():
+            self._fill_top_file(name, agents)
         self._keep_loaded("")
-        if any(reader.pages for reader in choice.everyone):
+        if any(agent.pages for agent in choice.everyone):
             self._add_pages(claims)
 
     def layout(self, rules: Sequence[Claim], folder: str = "") -> Layout:
@@ -81,50 +81,52 @@ class Outputs:
         self, name: str, rules: Sequence[Claim], folder: str, notes: Sequence[str] = ()
     ) -> None:
         layout = self.layout(rules, folder)._replace(notes=tuple(notes))
-        header = next((r.header for r in self._choice.everyone if r.file == name), "")
+        header = next(
+            (r.project_header for r in self._choice.everyone if r.project_file == name), ""
+        )
         self.files[name] = Output(layout, header, folder)
 
-    def _deal(self, name: str, readers: Sequence[Reader]) -> None:
+    def _fill_top_file(self, name: str, agents: Sequence[Agent]) -> None:
         """Fill a top-level file, moving out what a folder's block or a scoped file can hold."""
         rules, notes = self.rules, [*self._notes]
         for folder in self._choice.folders:
-            if inner := _carrier(self.routings[folder], readers):
+            if inner := _carrier(self.routings[folder], agents):
                 rules = [rule for rule in rules if self._folder_of(rule) != folder]
                 if not self.files[inner].layout.is_empty:
                     notes.append(render.folder_note(folder, inner))
-        rules = self._unsaid(name, rules, readers)
+        rules = self._not_in_own_words(name, rules, agents)
         groups: dict[tuple[str, ...], list[Claim]] = {}
-        if all(reader.scoped_file for reader in readers):
+        if all(agent.scoped_file for agent in agents):
             for rule in rules:
                 if rule.paths and (globs := scopes.portable(rule.paths)):
                     groups.setdefault(globs, []).append(rule)
-        if groups and all(self._can_scope(reader, groups) for reader in readers):
+        if groups and all(self._can_scope(agent, groups) for agent in agents):
             moved = {rule.id for group in groups.values() for rule in group}
             rules = [rule for rule in rules if rule.id not in moved]
-            notes.append(render.scoped_note(readers[0].scoped_file.format("*")))
-            for reader in readers:
-                self._add_scoped(reader, groups)
+            notes.append(render.scoped_note(agents[0].scoped_file.format("*")))
+            for agent in agents:
+                self._add_scoped(agent, groups)
         self._add(name, rules, "", notes)
 
-    def _can_scope(self, reader: Reader, groups: Collection[tuple[str, ...]]) -> bool:
+    def _can_scope(self, agent: Agent, groups: Collection[tuple[str, ...]]) -> bool:
         """A rule must not move to a file that cannot be written, or that no clone would have."""
         if self._may_scope is not None:
-            return reader in self._may_scope
+            return agent in self._may_scope
         texts = self._texts
         return not any(
             texts.resolve(name) != name
             or texts.blocked_by(name)
             or texts.tracking.every_clone_ignores(name)
-            for name in (reader.scoped_file.format(scopes.name(globs)) for globs in groups)
+            for name in (agent.scoped_file.format(scopes.name(globs)) for globs in groups)
         )
 
-    def _add_scoped(self, reader: Reader, groups: dict[tuple[str, ...], list[Claim]]) -> None:
-        self.scoping.add(reader)
+    def _add_scoped(self, agent: Agent, groups: dict[tuple[str, ...], list[Claim]]) -> None:
+        self.scoping.add(agent)
         for globs, rules in groups.items():
             folder = scopes.folder_of(globs, self._choice.folders)
-            self.files[reader.scoped_file.format(scopes.name(globs))] = Output(
+            self.files[agent.scoped_file.format(scopes.name(globs))] = Output(
                 self.layout(rules, folder)._replace(intro=render.SCOPED_INTRO),
-                scopes.header(reader.scoped_header, globs),
+                scopes.header(agent.scoped_header, globs),
                 folder,
             )
 
@@ -134,29 +136,33 @@ class Outputs:
         filled = {name for name in each.carriers if not self.files[name].layout.is_empty}
         for name, hub in each.forwards.items():
             wanted = posixpath.normpath(posixpath.join(posixpath.dirname(name), hub)) in filled
-            self.files[name] = Output(Layout("", [], (f"@{hub}",) * wanted), folder=folder)
-        for name, readers in each.carriers.items():
-            for reader in () if folder or name in filled else readers:
-                exposed = reader.fallback and self._texts.resolve(reader.fallback) in filled
-                own = routing.own_files(reader)
+            self.files[name] = Output(Layout("", [], (f"@{hub}",) if wanted else ()), folder=folder)
+        for name, agents in each.carriers.items():
+            for agent in () if folder or name in filled else agents:
+                exposed = (
+                    agent.reading.fallback and self._texts.resolve(agent.reading.fallback) in filled
+                )
+                own = routing.own_files(agent)
                 if exposed and not any(self._texts.speaks(n, by_itself=True) for n in own):
                     self.files[name] = Output(Layout("", [], (render.PROJECT_INTRO,)))
 
-    def _unsaid(self, name: str, rules: list[Claim], readers: Sequence[Reader]) -> list[Claim]:
-        """`rules` without those that any of `readers` finds in the text they were imported from.
+    def _not_in_own_words(
+        self, name: str, rules: list[Claim], agents: Sequence[Agent]
+    ) -> list[Claim]:
+        """`rules` without those that any of `agents` finds in the text they were imported from.
 
-        The other readers of the file `name` are named, and their start-up hooks make up for it.
+        The other agents of the file `name` are named, and their start-up hooks make up for it.
         """
-        left, withheld = [], dict[tuple[Reader, ...], list[Claim]]()
+        left, withheld = [], dict[tuple[Agent, ...], list[Claim]]()
         for rule in rules:
-            told = tuple(r for r in readers if self._says(r, rule)) if rule.origin else ()
+            told = tuple(r for r in agents if self._says(r, rule)) if rule.origin else ()
             if not told:
                 left.append(rule)
-            elif len(told) < len(readers):
+            elif len(told) < len(agents):
                 withheld.setdefault(told, []).append(rule)
         for told, held in withheld.items():
-            others = ", ".join(reader.name for reader in readers if reader not in told)
-            what = held[0].id + f" and {len(held) - 1} more" * (len(held) > 1)
+            others = ", ".join(agent.name for agent in agents if agent not in told)
+            what = f"{held[0].id} and {len(held) - 1} more" if held[1:] else held[0].id
             message = (
                 f"its block leaves out {what}, which {told[0].name} has from your own text; for"
                 f" {others} to read it here, run `recall import --move` or delete that text"
@@ -165,27 +171,27 @@ class Outputs:
             self.findings.append(Finding(path, 1, SAID_TWICE, message))
         return left
 
-    def _says(self, reader: Reader, rule: Claim) -> bool:
+    def _says(self, agent: Agent, rule: Claim) -> bool:
         from recall.instructions import fingerprints
 
         for folder in scopes.above(rule.paths):
-            if (reader, folder) not in self._digests:
-                names = set(self._loaded(reader, folder))
+            if (agent, folder) not in self._digests:
+                names = set(self._loaded(agent, folder))
                 self.consulted |= names
                 texts = map(self._texts.own, names)
-                self._digests[reader, folder] = set().union(*map(fingerprints.digests, texts))
-            if fingerprints.says(self._digests[reader, folder], rule):
+                self._digests[agent, folder] = set().union(*map(fingerprints.digests, texts))
+            if fingerprints.says(self._digests[agent, folder], rule):
                 return True
         return False
 
-    def _loaded(self, reader: Reader, folder: str) -> Iterator[str]:
+    def _loaded(self, agent: Agent, folder: str) -> Iterator[str]:
         texts = self._texts
-        if folder and reader.file not in USUAL:
+        if folder and agent.project_file not in USUAL:
             return
-        yield from routing.loaded(texts, reader, folder)
-        if reader in self.routings[""].fallen_back:
-            yield from texts.reached([folder + reader.fallback])
-        for pattern in (slot[0] for slot in reader.slots if "*" in slot[0]):
+        yield from routing.loaded(texts, agent, folder)
+        if agent in self.routings[""].fallen_back:
+            yield from texts.reached([folder + agent.reading.fallback])
+        for pattern in (slot[0] for slot in agent.reading.project if "*" in slot[0]):
             start, _, end = (folder + pattern).rpartition("*")
             found = [*texts.tracking.holding(start), *self._sources]
             yield from (name for name in found if name.startswith(start) and name.endswith(end))
@@ -206,7 +212,7 @@ def imported_from(claims: Sequence[Claim]) -> list[str]:
     return sorted(name for name in names if is_inside(name) and may_hold_block(name))
 
 
-def _carrier(inner: Routing, readers: Sequence[Reader]) -> str | None:
-    """The file that holds a folder's rules for the first of `readers` that has one."""
-    found = (name for reader in readers for name, all_ in inner.carriers.items() if reader in all_)
+def _carrier(inner: Routing, agents: Sequence[Agent]) -> str | None:
+    """The file that holds a folder's rules for the first of `agents` that has one."""
+    found = (name for agent in agents for name, all_ in inner.carriers.items() if agent in all_)
     return next(found, None)

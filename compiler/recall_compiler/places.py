@@ -6,9 +6,9 @@ import posixpath
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from recall.instructions.agent import Agent
 from recall.locations import PROJECT_VAULT
 from recall_compiler import targets
-from recall_compiler.reader import Reader
 from recall_compiler.tree import Tree, resolve
 
 
@@ -22,16 +22,16 @@ class Place(NamedTuple):
     scoped_for: str = ""
 
 
-def find(tree: Tree, known: Sequence[Reader], wanted: Sequence[str] = ()) -> dict[str, Place]:
+def find(tree: Tree, known: Sequence[Agent], wanted: Sequence[str] = ()) -> dict[str, Place]:
     """By their resolved names. They need not exist."""
     named = dict.fromkeys((*wanted, *targets.USUAL, *targets.listed(tree)), Place())
-    for reader in known:
-        if reader.file:
-            named[reader.file] = Place(reader.header)
-        if reader.scoped_file:
-            start, _, end = reader.scoped_file.partition("{}")
+    for agent in known:
+        if agent.project_file:
+            named[agent.project_file] = Place(agent.project_header)
+        if agent.scoped_file:
+            start, _, end = agent.scoped_file.partition("{}")
             found = (n for n in _children(tree, start) if n.startswith(start) and n.endswith(end))
-            named |= dict.fromkeys(found, Place(reader.scoped_header, reader.name))
+            named |= dict.fromkeys(found, Place(agent.scoped_header, agent.name))
     real = {resolve(tree, name): place for name, place in named.items()}
     places = {name: p for name, p in real.items() if name and targets.may_hold_block(name)}
     for name in (f"{PROJECT_VAULT}/INDEX.md", *_children(tree, f"{PROJECT_VAULT}/topics/")):

@@ -10,8 +10,8 @@ from typing import NamedTuple
 from recall import config, files, limits, locations
 from recall.errors import BadFile, RecallError, StorageError, did_you_mean
 from recall.finding import Finding
+from recall.instructions.agent import Agent, Reading
 from recall_compiler.core import render
-from recall_compiler.reader import Reader
 from recall_compiler.tree import Tree, resolve
 
 AGENTS, CLAUDE, GEMINI = USUAL = ("AGENTS.md", "CLAUDE.md", "GEMINI.md")
@@ -30,11 +30,11 @@ _NAME_WORDS = (
 class Choice(NamedTuple):
     """What `targets` asks for. `budgets` has each folder, as `web/`, and the top, as ``.
 
-    `readers` get their own file. `guests` get theirs only if they load no other with the block.
+    `agents` get their own file. `extra_agents` get theirs only if they load no other block.
     """
 
-    readers: list[Reader]
-    guests: list[Reader]
+    agents: list[Agent]
+    extra_agents: list[Agent]
     budgets: dict[str, dict[str, int]]
 
     @property
@@ -42,13 +42,13 @@ class Choice(NamedTuple):
         return sorted(filter(None, self.budgets))
 
     @property
-    def everyone(self) -> list[Reader]:
-        return self.readers + self.guests
+    def everyone(self) -> list[Agent]:
+        return self.agents + self.extra_agents
 
     @property
     def files(self) -> list[str]:
         """Every file that it may put the block in, those for scoped rules aside."""
-        own = [reader.file for reader in self.everyone if reader.file]
+        own = [agent.project_file for agent in self.everyone if agent.project_file]
         return own + [folder + name for folder in self.folders for name in USUAL]
 
 
@@ -69,38 +69,44 @@ def findings(tree: Tree) -> list[Finding]:
         return []  # A plan reports it.
 
 
-def configured(settings: config.Config, known: Sequence[Reader]) -> Choice:
+def configured(settings: config.Config, known: Sequence[Agent]) -> Choice:
     """Where several of `known` share a file, the first stands for an entry that names it."""
     entries = settings.get("targets")
     top = {name: settings.get(f"budget.{name}") for name in render.LABELS}
     budgets = dict(_folder(settings, entry, top) for entry in entries if isinstance(entry, dict))
     names = [entry for entry in entries if not isinstance(entry, dict)]
-    by_name = {reader.name: reader for reader in known}
+    by_name = {agent.name: agent for agent in known}
     choice = Choice([], [], {"": top, **budgets})
     for name in USUAL if budgets and not names else names:
         if not isinstance(name, str):
             cause = '`targets` must list files, agents or folders, as in ["AGENTS.md", "cursor"]'
             raise settings.fault("targets", cause)
-        reader = by_name.get(name) or _of_file(_file(settings, name, known), known)
-        is_guest = name in by_name and reader.file not in USUAL
-        if reader not in (group := choice.guests if is_guest else choice.readers):
-            group.append(reader)
+        agent = by_name.get(name) or _of_file(_file(settings, name, known), known)
+        is_extra = name in by_name and agent.project_file not in USUAL
+        if agent not in (group := choice.extra_agents if is_extra else choice.agents):
+            group.append(agent)
     return choice
 
 
-def _of_file(name: str, known: Sequence[Reader]) -> Reader:
+def _of_file(name: str, known: Sequence[Agent]) -> Agent:
     """The file alone was asked for, so unless it is a usual one, it gets every rule."""
-    owner = next((reader for reader in known if reader.file == name), Reader(name))
-    if name in USUAL and owner.file:
+    owner = next((agent for agent in known if agent.project_file == name), Agent(name, name))
+    if name in USUAL and owner.project_file:
         return owner
     imports = posixpath.basename(name) in (CLAUDE, GEMINI)
-    return Reader(name, name, owner.header, imports=imports, cut_at=owner.cut_at)
+    return Agent(
+        name,
+        name,
+        project_file=name,
+        project_header=owner.project_header,
+        reading=Reading(imports=imports, cut_at=owner.reading.cut_at),
+    )
 
 
-def _file(settings: config.Config, name: str, known: Sequence[Reader]) -> str:
+def _file(settings: config.Config, name: str, known: Sequence[Agent]) -> str:
     _require_inside(settings, name)
     if not _is_instruction_file(posixpath.normpath(name)):
-        agents = sorted(reader.name for reader in known)
+        agents = sorted(agent.name for agent in known)
         cause = (
             f"the target `{name}` is no instruction file or agent{did_you_mean(name, agents)};"
             f" name a file such as AGENTS.md, or one of {', '.join(agents)}"
@@ -167,7 +173,7 @@ def listed(tree: Tree) -> list[str]:
     return [name for name in names if is_inside(name) and _is_instruction_file(name)]
 
 
-def listing(choice: Choice, known: Sequence[Reader]) -> str | None:
+def listing(choice: Choice, known: Sequence[Agent]) -> str | None:
     """What `listed` is to read after this compile. It changes only with the setting."""
-    names = sorted({*choice.files} - {*USUAL, *(reader.file for reader in known)})
+    names = sorted({*choice.files} - {*USUAL, *(agent.project_file for agent in known)})
     return "\n".join([_LIST_HEAD, *names, ""]) if names else None

@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 import posixpath
-import re
 from collections.abc import Collection, Iterable
 
 from recall import files, markdown
 from recall.errors import RecallError
 from recall.git.tracked import Tracking
-from recall.instructions import markers
+from recall.instructions import imports, markers
 from recall_compiler.core import conflict
 from recall_compiler.targets import may_hold_block
 from recall_compiler.tree import Tree, resolve
-
-_IMPORT_DEPTH = 5
 
 
 class Texts:
@@ -51,7 +48,7 @@ class Texts:
         if real is None:
             return False
         text = self.own(name) if by_itself else self._text(real)
-        return bool(_without_comments(text).strip()) and self.counts(real)
+        return bool(markdown.without_comments(text).strip()) and self.counts(real)
 
     def blocked_by(self, name: str) -> str | None:
         """The file that stands where one of `name`'s folders should be."""
@@ -62,16 +59,10 @@ class Texts:
 
     def reached(self, names: Iterable[str]) -> set[str]:
         """These files and all that they import, by their resolved names."""
-        seen: set[str] = set()
-        for _ in range(_IMPORT_DEPTH):
-            found = []
-            for name in names:
-                if (real := self.resolve(name)) and real not in seen:
-                    seen.add(real)
-                    if may_hold_block(real):
-                        found += _imported(self.own(real), posixpath.dirname(name))
-            names = found
-        return seen
+        return {*imports.reached(names, self.resolve, self._importing)}
+
+    def _importing(self, real: str) -> str:
+        return self.own(real) if may_hold_block(real) else ""
 
     def data(self, real: str) -> bytes:
         try:
@@ -105,18 +96,3 @@ class SharedTexts(Texts):
             return True
         self.left_out.add(name)
         return False
-
-
-def _without_comments(text: str) -> str:
-    return re.sub(r"(?s)<!--.*?(?:-->|\Z)", "", text) if "<!--" in text else text
-
-
-def _imported(text: str, folder: str) -> list[str]:
-    """The names that `@path` imports in `text`, outside code and comments."""
-    if "@" not in text:
-        return []
-    lines = text.split("\n")
-    lines = markdown.without_fences(lines)
-    prose = _without_comments(re.sub(r"(`{1,9})[^`\n]+\1", "x", "\n".join(lines)))
-    prose = re.sub(r"\n[^\S\n]*\n(?:(?: {4}|\t)(?![ \t]*[-*+] ).*\n?)+", "\n", prose)
-    return [posixpath.join(folder, name) for name in re.findall(r"(?<!\S)@([\w.]\S*)", prose)]

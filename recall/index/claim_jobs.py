@@ -12,7 +12,8 @@ from recall.index import claim_rows, watch
 from recall.index.documents import Job
 from recall.index.state import CLAIM, OVERRIDDEN, Origin
 from recall.record import Record
-from recall.vault import layers, standing
+from recall.vault import standing
+from recall.vault.catalog import UNREADABLE
 from recall.vault.claim import ACTIVE, SUPERSEDED
 
 
@@ -42,7 +43,7 @@ def survey(origin: Origin) -> Vaults:
         for fault in found.broken
     ]
     for fault in found.broken:
-        if fault.code == "unreadable" and os.path.exists(fault.path):
+        if fault.code == UNREADABLE and os.path.exists(fault.path):
             places[fault.path] = watch.UNTRUSTED
     synonyms: tuple[tuple[str, ...], ...] = ()
     try:
@@ -60,23 +61,7 @@ def _places(origin: Origin) -> dict[str, int]:
     if origin.repo:
         marks = watch.through_links(locations.project_config(origin.repo).path, now)
     for layer in origin.layers:
-        marks.update(watch.through_links(layer.folder, now))
-        pending = [layer.folder]
-        if layer.top and not paths.stays_in_tree(layer.folder, layer.top):
-            continue
-        while pending:
-            try:
-                entries = list(os.scandir(pending.pop()))
-            except OSError:
-                continue
-            for entry in entries:
-                if entry.is_symlink():
-                    marks.update(watch.through_links(entry.path, now))
-                elif entry.is_dir() and not entry.name.startswith("."):
-                    marks[entry.path] = watch.mark(entry.path, now)
-                    pending.append(entry.path)
-                elif layers.is_claim_name(entry.name):
-                    marks[entry.path] = watch.mark(entry.path, now)
+        marks |= claim_rows.folder_marks(layer)
     return marks
 
 

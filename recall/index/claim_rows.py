@@ -1,237 +1,196 @@
-"""Every claim that applies here, parsed once and then served from a cache.
+"""Each claim as one row of the index. The compiler, the hooks and search all select from here.
 
-The catalog is a file of its own beside `index.db`, so that a hook or a write never waits for
-the repo's prose to be indexed. Where it cannot be used, the claims are parsed afresh.
+A row is used only while its file has the same stamp and its checksum fits. Otherwise the file is
+parsed again, so the answer is the same where the index is missing, damaged or read-only.
 """
 
 from __future__ import annotations
 
-import marshal
 import os
 import time
 
-import apsw
-
-from recall import build_id, files, locations
-from recall.errors import BadFile, StorageError
+from recall import paths, stamps
 from recall.finding import Finding
 from recall.git.repo import Repo
-from recall.stamps import Stamp, settled, stamp
+from recall.index import watch
+from recall.index.claims_db import CLAIM_COLUMNS, ClaimsDb, checksum
+from recall.vault import catalog
 from recall.vault import layers as vault_layers
-from recall.vault.catalog import Catalog, _collect, _parse, _unreadable
-from recall.vault.claim import ACTIVE, SUPERSEDED, Claim
+from recall.vault.catalog import Catalog, Parsed
+from recall.vault.claim import ACTIVE, PRIVATE, Claim
 from recall.vault.layers import Layer
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Sequence
+    from collections.abc import Sequence
     from typing import Any
 
-    _Entry = tuple[tuple[Any, ...] | None, list[tuple[Any, ...]]]
-    """A claim's values, unless its file is broken, and its findings' values."""
-
-FILE_NAME = "claims.db"
-
-_BUSY_MS = 50
-_ABSENT: Stamp = (-1, 0, 0, 0)
-# A retired claim's text must not linger in the file's free pages.
-_SCHEMA = (
-    "PRAGMA secure_delete = ON;"
-    "CREATE TABLE IF NOT EXISTS layers(name TEXT PRIMARY KEY, key TEXT, entries BLOB);"
-    "CREATE TABLE IF NOT EXISTS views(name TEXT PRIMARY KEY, key BLOB, value BLOB);"
+_ITEM, _FIELD = "\x1e", "\x1f"
+_LISTS = [at for at, name in enumerate(Claim._fields) if Claim._field_defaults.get(name) == ()]
+_DERIVED, _PATH = Claim._fields.index("derived"), Claim._fields.index("path")
+_SELECT = f"SELECT mark, checksum, findings, {CLAIM_COLUMNS} FROM claims WHERE place = ?"
+_INSERT = f"INSERT OR REPLACE INTO claims VALUES ({','.join('?' * (4 + len(Claim._fields)))})"
+# The guarded claims, and those that may retire or override one.
+_FOR_GUARDS = (
+    f"status = '{ACTIVE}' AND (deny_commands || deny_paths || deny_text || supersedes != ''"
+    f" OR layer = '{PRIVATE}') ORDER BY path"
 )
 
 
 def load(
-    repo: Repo | None,
-    layers: Sequence[Layer] | None = None,
-    *,
-    write: bool = True,
-    cache_file: str | None = None,
+    repo: Repo | None, layers: Sequence[Layer] | None = None, *, write: bool = True
 ) -> Catalog:
-    """The claims of `layers`, by default all that are visible, as they are on disk now.
-
-    `cache_file` stands in for the account's cache, and has a row for each layer's folder.
-    """
-    cache = _Cache(repo, write=write, path=cache_file)
-    try:
-        return _of_layers(vault_layers.visible(repo) if layers is None else layers, cache.entries)
-    finally:
-        cache.close()
+    """The claims of `layers`, by default all that are visible, as they are on disk now."""
+    with ClaimsDb(repo, write=write) as db:
+        return select_all(db, vault_layers.visible(repo) if layers is None else layers)
 
 
-def view(
-    repo: Repo | None,
-    layers: Sequence[Layer],
-    name: str,
-    make: Callable[[Catalog], Any],
-    inputs: Sequence[str] = (),
-    given: bytes = b"",
-) -> Any:
-    """What `make` gives for the claims of `layers`, kept until a claim or one of `inputs` changes.
-
-    The value must be plain data. `inputs` are the files that it depends on, its code among them,
-    and `given` is whatever else it does. Where the layers hold no claim file, it is None.
-    """
-    started = time.time_ns()
-    found = [path for layer in layers for path in vault_layers.claim_files(layer)[0]]
-    if not found:
-        return None
-    stamps = _stamps([*found, *inputs])
-    key = marshal.dumps(
-        (ascii(layers), "\0".join(found), hash((*stamps, build_id.installed())), given), 0
-    )
-    cache = _Cache(repo)
-    try:
-        if (value := cache.read_view(name, key)) is None:
-            value = make(load(repo, layers))
-            if all(seen is _ABSENT or settled(seen, started) for seen in stamps):
-                cache.save_view(name, key, value)
-        return value
-    finally:
-        cache.close()
+def select_all(db: ClaimsDb, layers: Sequence[Layer]) -> Catalog:
+    found = [_refresh(db, layer)[0] for layer in layers]
+    claims = [claim for each in found for claim in each.claims]
+    return Catalog(claims, [finding for each in found for finding in each.findings])
 
 
-def _stamps(paths: Iterable[str]) -> list[Stamp]:
-    stamps: list[Stamp] = []
-    pending = map(stamp, map(os.stat, paths))
-    while True:
-        try:
-            stamps += pending
-            return stamps
-        except OSError:
-            stamps.append(_ABSENT)
-
-
-def uncached(layers: Iterable[Layer]) -> Catalog:
-    """`load` for a command that must write nothing, not even a cache."""
-    return _of_layers(layers, lambda layer, paths: [_parse(layer, path) for path in paths])
-
-
-def _of_layers(
-    layers: Iterable[Layer], read: Callable[[Layer, list[str]], list[_Entry]]
-) -> Catalog:
-    claims: list[Claim] = []
-    findings: list[Finding] = []
+def select_one(db: ClaimsDb, layers: Sequence[Layer], path: str) -> Claim | None:
+    """The claim in the file at `path`. If that file has just gone, the claim that it held."""
     for layer in layers:
-        paths, skipped = vault_layers.claim_files(layer)
-        catalog = _caught_up(layer, paths, read(layer, paths) if paths else [])
-        claims += catalog.claims
-        findings += skipped + catalog.findings
-    return Catalog(claims, findings)
+        if paths.inside(path, layer.folder):
+            rows = db.select(f"{_SELECT} AND path = ?", ascii(layer), path)
+            stored = _parsed(rows[0]) if rows else None
+            if stored and (rows[0][0] == _mark(path, time.time_ns()) or not os.path.exists(path)):
+                return stored[0]
+            return catalog.parse(layer, path)[0]
+    return None
 
 
-def _caught_up(layer: Layer, paths: list[str], entries: list[_Entry]) -> Catalog:
-    """The catalog of `entries`, with whatever a writer put in their place while they were read.
+def select_for_guards(db: ClaimsDb, layers: Sequence[Layer]) -> list[Claim]:
+    """At least the claims that decide which guards hold. A warm call reads no others."""
+    claims: list[Claim] = []
+    for layer in layers:
+        if not os.path.lexists(layer.folder):
+            continue
+        query = f"{_SELECT} AND {_FOR_GUARDS}"
+        if version(db, layer) and all(rows := [*map(_parsed, db.select(query, ascii(layer)))]):
+            found = [parsed[0] for parsed in rows if parsed and parsed[0]]
+            # No row may also mean that the file has been locked since.
+            if found or db.select("SELECT 1 FROM watches WHERE place = ?", ascii(layer)):
+                claims += found
+                continue
+        claims += _refresh(db, layer)[0].claims
+    return claims
 
-    A reader holds no lock, so it may list a folder before a successor is written and read the old
-    claim after that is retired. The successor is written first, so a second listing has it.
+
+def version(db: ClaimsDb, layer: Layer) -> int | None:
+    """A number that stays the same while the layer's files do, and promises current rows.
+
+    None means that the rows cannot be vouched for. A warm call lists no folder.
     """
-    catalog, known = _collect(entries), dict(zip(paths, entries, strict=True))
-    fresh = catalog.claims
-    while any(claim.status == SUPERSEDED for claim in fresh):
-        added = [path for path in vault_layers.claim_files(layer)[0] if path not in known]
-        if not added:
-            break
-        known |= {path: _parse(layer, path) for path in added}
-        claims = _collect(known.values()).claims
-        named = {name for claim in claims for name in claim.supersedes}
-        outdated = [claim.path for claim in claims if claim.id in named and claim.status == ACTIVE]
-        known |= {path: _parse(layer, path) for path in outdated}
-        catalog = _collect(known[path] for path in sorted(known))
-        fresh = _collect(known[path] for path in (*added, *outdated)).claims
-    return catalog
+    place = ascii(layer)
+    for names, marks in db.select("SELECT paths, marks FROM watches WHERE place = ?", place):
+        if isinstance(names, bytes) and hash(tuple(watch.Watch(names).sweep())) == marks:
+            return int(marks)
+    seen = watch.of(folder_marks(layer))
+    found, total = _refresh(db, layer)
+    if watch.UNTRUSTED in seen.marks or any(
+        finding.code in (catalog.DUPLICATE_ID, catalog.UNREADABLE) for finding in found.findings
+    ):
+        return None
+    # The sum shows that every file has its row, and that no other process has replaced one.
+    rows = "SELECT ifnull(sum(checksum), 0) FROM claims WHERE place = ?1"
+    statement = f"INSERT OR REPLACE INTO watches SELECT ?1, ?2, ?3 WHERE ({rows}) = ?4"
+    marks = hash(tuple(seen.marks))
+    db.store((statement, [(place, seen.paths, marks, total)]))
+    stored = db.select("SELECT 1 FROM watches WHERE place = ? AND marks = ?", place, marks)
+    return marks if stored else None
 
 
-class _Cache:
-    """One row a layer: each file's stamp and what it held. Any fault means a miss."""
-
-    def __init__(self, repo: Repo | None, *, write: bool = True, path: str | None = None) -> None:
-        self._repo, self._may_write = repo, write
-        self._path, self._by_folder = path, path is not None
-        self._db: apsw.Connection | None = None
-
-    def entries(self, layer: Layer, paths: list[str]) -> list[_Entry]:
-        key, started = _cache_key(layer), time.time_ns()
-        known = self._read(layer, key)
-        kept: dict[str, tuple[Stamp, _Entry]] = {}
-        entries = []
-        learnt = False
-        for path in paths:
-            try:
-                seen = stamp(os.stat(path))
-            except OSError as error:
-                entries.append(_unreadable(path, str(error.strerror)))
-                continue
-            old = known.get(path)
-            if old and old[0] == seen:
-                kept[path] = old
-                entries.append(old[1])
-                continue
-            entries.append(_parse(layer, path))
-            if settled(seen, started) and entries[-1][0] is not None:
-                kept[path], learnt = (seen, entries[-1]), True
-        if learnt or len(kept) != len(known):
-            self._save(layer, key, kept)
-        return entries
-
-    def close(self) -> None:
-        if self._db:
-            self._db.close()
-            self._db = None
-
-    def _connect(self, *, create: bool) -> apsw.Connection:
-        if self._db is None:
-            self._path = self._path or os.path.join(locations.storage(self._repo).folder, FILE_NAME)
-            if create:
-                files.make_folder(os.path.dirname(self._path), private=True)
-                os.close(os.open(self._path, os.O_CREAT | os.O_RDONLY, 0o600))
-            self._db = apsw.Connection(self._path, flags=apsw.SQLITE_OPEN_READWRITE)
-            self._db.set_busy_timeout(_BUSY_MS)
-        return self._db
-
-    def read_view(self, name: str, key: bytes) -> Any:
-        return self._value("SELECT value FROM views WHERE name = ? AND key = ?", name, key)
-
-    def save_view(self, name: str, key: bytes, value: Any) -> None:
-        self._store("INSERT OR REPLACE INTO views VALUES (?, ?, ?)", name, key, value)
-
-    def _read(self, layer: Layer, key: str) -> dict[str, tuple[Stamp, _Entry]]:
-        query = "SELECT entries FROM layers WHERE name = ? AND key = ?"
-        known = self._value(query, self._row(layer), key)
-        return known if isinstance(known, dict) else {}
-
-    def _save(self, layer: Layer, key: str, kept: dict[str, tuple[Stamp, _Entry]]) -> None:
-        # The views quote the claims as they were.
-        sql = "BEGIN; DELETE FROM views; INSERT OR REPLACE INTO layers VALUES (?, ?, ?); COMMIT"
-        self._store(sql, self._row(layer), key, kept)
-
-    def _row(self, layer: Layer) -> str:
-        return ascii(layer.folder) if self._by_folder else layer.name
-
-    def _value(self, query: str, name: str, key: str | bytes) -> Any:
+def folder_marks(layer: Layer) -> dict[str, int]:
+    """The marks of every path that can change a layer's claims."""
+    now = time.time_ns()
+    marks = watch.through_links(layer.folder, now)
+    pending = (
+        [layer.folder] if not layer.top or paths.stays_in_tree(layer.folder, layer.top) else []
+    )
+    while pending:
         try:
-            rows = self._connect(create=False).execute(query, (name, key)).fetchall()
-            return marshal.loads(rows[0][0]) if rows else None  # type: ignore[arg-type]
-        except (apsw.Error, StorageError, BadFile, EOFError, ValueError, TypeError):
-            return None
-
-    def _store(self, sql: str, name: str, key: str | bytes, value: Any) -> None:
-        if not self._may_write:
-            return
-        try:
-            values = (name, key, marshal.dumps(value))
-            self._connect(create=True).execute(_SCHEMA + sql, values).fetchall()
-        except (apsw.CorruptError, apsw.NotADBError):
-            self.close()
-            try:
-                os.unlink(self._path or "")
-            except OSError:
-                pass
-        except (apsw.Error, StorageError, BadFile, OSError):
-            self.close()  # This ends a transaction that was left open.
+            entries = list(os.scandir(pending.pop()))
+        except OSError:
+            continue
+        for entry in entries:
+            if entry.is_symlink():
+                marks.update(watch.through_links(entry.path, now))
+            elif entry.is_dir() and not entry.name.startswith("."):
+                marks[entry.path] = watch.mark(entry.path, now)
+                pending.append(entry.path)
+            elif vault_layers.is_claim_name(entry.name):
+                marks[entry.path] = watch.mark(entry.path, now)
+    return marks
 
 
-def _cache_key(layer: Layer) -> str:
-    """Changes with the layer's place and with the code that parses claims."""
-    return ascii((layer, build_id.installed()))
+def _refresh(db: ClaimsDb, layer: Layer) -> tuple[Catalog, int]:
+    """Bring a layer's rows level with its files. Also gives the sum that their checksums have."""
+    place, now, total = ascii(layer), time.time_ns(), 0
+    listed, skipped = vault_layers.claim_files(layer)
+    rows = {row[3 + _PATH]: row for row in db.select(_SELECT, place)}
+    known: dict[str, Parsed] = {}
+    added = []
+    for path in listed:
+        mark, row = _mark(path, now), rows.get(path)
+        if row and row[0] == mark and (parsed := _parsed(row)):
+            del rows[path]
+        else:
+            parsed = catalog.parse(layer, path)
+            if row := _row(path, mark, parsed):
+                added.append((place, *row))
+        known[path], total = parsed, total + (row[1] if row else 1)
+    if added or rows:
+        db.store(
+            ("DELETE FROM claims WHERE place = ? AND path = ?", [(place, path) for path in rows]),
+            (_INSERT, added),
+            ("DELETE FROM watches WHERE place = ?", [(place,)]),
+            ("DELETE FROM prepared", [()] if rows else []),  # It may quote a claim that is gone.
+        )
+    found = catalog.of_files(layer, known)
+    return found._replace(findings=skipped + found.findings), total
+
+
+def _mark(path: str, now_ns: int) -> int | None:
+    """None while a further edit might leave the file's stamp as it is."""
+    try:
+        seen = stamps.stamp(os.stat(path))
+    except OSError:
+        return None
+    return hash(seen) if stamps.settled(seen, now_ns) else None
+
+
+def _row(path: str, mark: int | None, parsed: Parsed) -> tuple[Any, ...] | None:
+    """A file's row, if one can give back exactly what was parsed. A broken file's has no id."""
+    claim, findings = parsed
+    values: list[Any] = [*(claim or Claim("", "", path=path))]
+    for at in _LISTS:
+        values[at] = _ITEM.join(values[at])
+    values[_DERIVED] = int(values[_DERIVED])
+    notes = (_FIELD.join((str(f.line), f.code, f.message, str(int(f.error)))) for f in findings)
+    stored = (_ITEM.join(notes), *values)
+    row = (mark, checksum(stored), *stored)
+    try:
+        "".join(value for value in stored if isinstance(value, str)).encode()
+        exact = _parsed(row) == parsed
+    except ValueError:
+        return None
+    lasting = all(finding.code != catalog.UNREADABLE for finding in findings)
+    return row if mark is not None and exact and lasting else None
+
+
+def _parsed(row: tuple[Any, ...]) -> Parsed | None:
+    if checksum(row[2:]) != row[1]:
+        return None
+    _, _, notes, *values = row
+    for at in _LISTS:
+        values[at] = tuple(values[at].split(_ITEM)) if values[at] else ()
+    values[_DERIVED] = bool(values[_DERIVED])
+    findings = []
+    for note in notes.split(_ITEM) if notes else ():
+        line, code, message, error = note.split(_FIELD)
+        findings.append(Finding(values[_PATH], int(line), code, message, error == "1"))
+    return Claim._make(values) if values[0] else None, findings

@@ -19,14 +19,14 @@ if TYPE_CHECKING:
 FILE_NAME = "index.db"
 SCHEMA_VERSION = "1"
 """Repo Recall's number, for the tables `meta` and `files`, which outside scripts read."""
-LAYOUT = "2"
+LAYOUT = "3"
 """Ours. Raise it with any change to the tables, or to how text is cut into passages and words."""
 
 _SCHEMA = f"""
 CREATE TABLE meta(key TEXT PRIMARY KEY, value) WITHOUT ROWID;
 CREATE TABLE state(name TEXT PRIMARY KEY, value BLOB);
 CREATE TABLE files(id INTEGER PRIMARY KEY, display TEXT UNIQUE, kind TEXT, status TEXT,
-    digest BLOB, sections INT, words INT, key TEXT, name TEXT, title TEXT, claim BLOB);
+    digest BLOB, sections INT, words INT, key TEXT, name TEXT, title TEXT);
 CREATE INDEX files_kind ON files(kind, status, sections, words);
 CREATE TABLE passages(id INTEGER PRIMARY KEY, file INT, line INT, heading TEXT);
 CREATE INDEX passages_file ON passages(file);

@@ -98,6 +98,8 @@ def _text(job: Job) -> str | None:
     if data is None:
         return None
     text = files.decode(data, job.path)
+    if not job.claim and text.count("\r") > 2 * text.count("\n"):  # Its lines end in CR alone.
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
     if job.claim or "<!-- recall:" not in text:
         return text
     from recall.instructions.markers import without_block

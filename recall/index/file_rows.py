@@ -9,6 +9,7 @@ import apsw
 
 from recall.index import db, documents
 from recall.index.documents import Document, Job
+from recall.index.state import CLAIM
 
 _FTS_COLUMNS = "rowid, path, title, trail, heading, body, markup"
 
@@ -18,9 +19,8 @@ class Outdated(Exception):
 
 
 def add(index: apsw.Connection, job: Job, document: Document) -> None:
-    claim = marshal.dumps(job.claim) if job.claim else None
-    values = (job.display, job.kind, job.status, *document[:6], claim)
-    index.execute("INSERT INTO files VALUES (NULL,?,?,?,?,?,?,?,?,?,?)", values)
+    values = (job.display, job.kind, job.status, *document[:6])
+    index.execute("INSERT INTO files VALUES (NULL,?,?,?,?,?,?,?,?,?)", values)
     file = index.last_insert_rowid()
     first = db.rows(index, "SELECT ifnull(max(id), 0) + 1 FROM passages")[0][0]
     passages, texts, words = [], [], []
@@ -39,7 +39,7 @@ def remove(index: apsw.Connection, display: str) -> bool:
 
     FTS5 is given the words that it indexed, which keeps its statistics those of a fresh build.
     """
-    found = db.rows(index, "SELECT id, claim IS NOT NULL FROM files WHERE display = ?", display)
+    found = db.rows(index, "SELECT id, kind = ? FROM files WHERE display = ?", CLAIM, display)
     if not found:
         return False
     file, is_claim = found[0]

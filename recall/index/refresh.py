@@ -17,7 +17,9 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import TypeVar
 
+    from recall.index.claims_db import ClaimsDb
     from recall.index.state import Progress
+    from recall.vault.claim import Claim
 
     T = TypeVar("T")
 
@@ -40,16 +42,44 @@ class Index:
         self.storage = locations.storage(repo)
         self.path = os.path.join(self.storage.folder, db.FILE_NAME)
         self.origin = state.origin(repo, self.storage)
+        self._top = repo.top if repo else None
         self.summary: Summary | None = None
         self.temporary = False
         self.notices: list[str] = []
         self._progress = progress
         self._open: list[apsw.Connection] = []
         self._inode: int | None = None
+        self._claims_db: ClaimsDb | None = None
 
     def close(self) -> None:
         while self._open:
             self._open.pop().close()
+        if self._claims_db:
+            self._claims_db.close()
+
+    def claim(self, shown: str) -> Claim | None:
+        """The claim in an indexed file, which is named as a hit shows it."""
+        from recall.index import claim_rows
+
+        path = os.path.normpath(os.path.join(self._top or "", os.path.expanduser(shown)))
+        rows, layers = self._claim_rows(), self.origin.layers
+        found = claim_rows.select_one(rows, layers, path)
+        # `~` may lead through a link, and the layers' folders do not.
+        real = os.path.realpath(paths.home()) + path.removeprefix(paths.home())
+        return found or (claim_rows.select_one(rows, layers, real) if shown[0] == "~" else None)
+
+    def claims(self) -> dict[str, Claim]:
+        """Every visible claim, by its file as a hit shows it."""
+        from recall.index import claim_rows
+
+        found = claim_rows.select_all(self._claim_rows(), self.origin.layers)
+        return {paths.shown(claim.path, self._top): claim for claim in found.claims}
+
+    def _claim_rows(self) -> ClaimsDb:
+        from recall.index.claims_db import ClaimsDb
+
+        self._claims_db = self._claims_db or ClaimsDb(self.origin.repo)
+        return self._claims_db
 
     def warnings(self, *, every: bool = False) -> list[str]:
         """What happened to the index, and what it leaves out. Many skipped files are counted."""
@@ -85,7 +115,9 @@ class Index:
         return found is not None
 
     def update(self, *, full: bool = False) -> Summary:
-        """Bring the stored index level with the files, or fail."""
+        """Bring the stored index level with the files, or fail. `full` starts from nothing."""
+        if full:
+            self._claim_rows().discard()
         try:
             self._level(full=full, always_write=True)
         except (*db.LOCKS, *db.UNWRITABLE) as error:
@@ -107,7 +139,7 @@ class Index:
         self._level_in_memory(over_stored=self._readable_now())
 
     def read(self, action: Callable[[], T]) -> T:
-        """Run `action` on one unchanging view. After damage or a lock, mend that and retry."""
+        """Run `action` on one unchanging view. After damage or a lock, repair that and retry."""
         try:
             return self._in_transaction(action)
         except db.DAMAGE:

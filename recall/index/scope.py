@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import apsw
-
-from recall import paths
 from recall.errors import UsageError, did_you_mean
 from recall.index import db
 from recall.index.state import CLAIM, KINDS, OVERRIDDEN
@@ -13,7 +10,7 @@ from recall.vault.claim import SUPERSEDED, Claim
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from recall.vault.layers import Layer
+    from recall.index.refresh import Index
 
 
 class Filter(Record):
@@ -41,18 +38,15 @@ class Filter(Record):
         return matches(claim, subject=self.subject, relation=self.relation, scope=self.scope)
 
 
-def condition(index: apsw.Connection, wanted: Filter, layers: list[Layer] | None) -> str:
-    """An SQL condition on a passage's `rowid`.
-
-    `layers` is given if the index was built for other vaults, whose claims must not show.
-    """
+def condition(index: Index, wanted: Filter) -> str:
+    """An SQL condition on a passage's `rowid`."""
     retired = f"kind = '{CLAIM}' AND status IN ('{SUPERSEDED}', '{OVERRIDDEN}')"
-    hidden = [] if wanted.history else db.rows(index, f"SELECT id FROM files WHERE {retired}")
-    if wanted.claims_only or layers is not None:
-        for file, values in db.rows(index, "SELECT id, claim FROM files WHERE kind = ?", CLAIM):
-            claim = Claim._make(db.unpack(values))
-            if not wanted.admits(claim) or (layers is not None and not _within(claim, layers)):
-                hidden.append((file,))
+    hidden = [] if wanted.history else db.rows(index.db, f"SELECT id FROM files WHERE {retired}")
+    # Without a refresh, the index may have been built with another vault.
+    if wanted.claims_only or not index.has_our_origin:
+        shown = {name for name, claim in index.claims().items() if wanted.admits(claim)}
+        stored = db.rows(index.db, "SELECT id, display FROM files WHERE kind = ?", CLAIM)
+        hidden += [(file,) for file, name in stored if name not in shown]
     tests = [f"+rowid NOT IN ({_passages(db.numbers(f for (f,) in hidden))})"] if hidden else []
     kinds = [kind for kind in wanted.kinds or KINDS if kind == CLAIM or not wanted.claims_only]
     if set(kinds) != set(KINDS):
@@ -63,9 +57,3 @@ def condition(index: apsw.Connection, wanted: Filter, layers: list[Layer] | None
 
 def _passages(files: str) -> str:
     return f"SELECT id FROM passages WHERE file IN ({files})"
-
-
-def _within(claim: Claim, layers: list[Layer]) -> bool:
-    return any(
-        layer.name == claim.layer and paths.inside(claim.path, layer.folder) for layer in layers
-    )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from recall import markdown
 from recall.index import headings
 from recall.record import Record
 
@@ -48,7 +49,7 @@ class Outline(Record):
 def split(text: str, extension: str) -> Outline:
     lines = lines_of(_JSON_ESCAPE.sub(_unescaped, text) if extension == "jsonl" else text)
     find = _OUTLINES.get(extension)
-    skipped = _frontmatter_length(lines) if find is headings.markdown else 0
+    skipped = markdown.frontmatter_end(lines) if find is headings.markdown else 0
     found = find([""] * skipped + lines[skipped:]) if find else []
     found = [(*place, _ANCHOR.sub("", title).strip()) for *place, title in found]  # type: ignore[misc]
     first = next((title for _, _, level, title in found if level == 1), "")
@@ -81,13 +82,6 @@ def _unescaped(escape: re.Match[str]) -> str:
     if escape[0][1] != "u":
         return escape[0] if escape[0][1] == "\\" else " "
     return bytes.fromhex(escape[0].replace("\\u", "")).decode("utf-16-be", errors="replace")
-
-
-def _frontmatter_length(lines: list[str]) -> int:
-    if lines[0].rstrip() != "---":
-        return 0
-    ends = (at + 1 for at in range(1, len(lines)) if lines[at].rstrip() in ("---", "..."))
-    return next(ends, 0)
 
 
 def _stated_title(frontmatter: list[str]) -> str:

@@ -67,6 +67,9 @@ def _scan(
         for stem in stems.intersection(tokenizer.stems(tokens.parts(name)).split()):
             marks += [(start, end, stem) for start, end, _ in _occurrences(data, name)]
     marks += [name for name in tokens.symbol_names(data) if tokenizer.stems(name[2]) in stems]
+    for run in {run[0] for run in tokens.odd_width_runs(text)}:
+        if stems.intersection(tokenizer.stems(tokens.expand(run)).split()):
+            marks += _occurrences(data, run)
     for literal in wanted.literals:
         marks += _occurrences(data, literal)
     return data, words, sorted(marks)

@@ -65,12 +65,12 @@ def _cut(tokenizer: apsw.FTS5Tokenizer, text: str) -> list[str]:
 
 def expand(text: str) -> str:
     """`text` as it is indexed. What is added goes at the end, so that it breaks no phrase."""
+    text = composed(text)
     data = text.encode(errors="replace")
     shape = data.translate(_SHAPES)
     added = [parts(name) for name in _identifiers(data, shape)]
     added += [spelling for _, _, spelling in _symbol_names(data, shape)]
     if not text.isascii():
-        text = composed(text)
         # With its last character added, each character of a run starts a token.
         added += [run[0][-1] for run in cjk_runs(text) if len(run[0]) > 1]
         text = bigrams(text)
@@ -78,11 +78,26 @@ def expand(text: str) -> str:
 
 
 def composed(text: str) -> str:
+    """`text` with its accents composed, and each letter in its usual width."""
     if text.isascii():
         return text
     from unicodedata import normalize
 
-    return normalize("NFC", text)
+    # Not NFKC for all: it would glue the letters of a sign such as ™ to the word before.
+    pieces, done = [], 0
+    for run in odd_width_runs(text):
+        pieces += [text[done : run.start()], normalize("NFKC", run[0])]
+        done = run.end()
+    return normalize("NFC", "".join(pieces) + text[done:])
+
+
+def odd_width_runs(text: str) -> list[re.Match[str]]:
+    """The runs of full-width letters and digits, and of half-width kana and Hangul."""
+    if b"\xef" not in text.encode(errors="replace"):  # Their first byte in UTF-8.
+        return []
+    import re
+
+    return list(re.finditer("[０-９Ａ-Ｚａ-ｚ\uff66-\uffdc]+", text))
 
 
 def is_cjk(word: str) -> bool:

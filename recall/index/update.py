@@ -147,9 +147,8 @@ class _Update:
         removed = sum(map(self._drop, self._gone))
         jobs = [self._with_digest(job) for job in self._jobs] if self._old.files else self._jobs
         bulk = sum(not job.digest for job in jobs) > max(_BULK_JOBS, self._old.files // 2)
-        if (
-            bulk
-        ):  # One merge at the end is quicker than many on the way, and leaves a quicker index.
+        # One merge at the end is quicker than many on the way, and leaves a quicker index.
+        if bulk:
             file_rows.configure(index, "hashsize", _BULK_HASH_BYTES)
             file_rows.configure(index, "automerge", 0)
         outcomes = workers.read_all(jobs, Tokenizer(index))
@@ -159,9 +158,12 @@ class _Update:
                 self._skipped.pop(job.display, None)
                 if isinstance(outcome, Document):
                     file_rows.add(index, job, outcome)
-                    added, changed = added + (not existed), changed + existed
-                else:
-                    removed += existed
+                    if existed:
+                        changed += 1
+                    else:
+                        added += 1
+                elif existed:
+                    removed += 1
                 if isinstance(outcome, str):
                     self._skip(job, outcome)
                 if self._progress:

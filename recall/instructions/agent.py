@@ -1,7 +1,7 @@
-"""What recall knows of one agent. Each record lies in a file of its own under `agents/`.
+"""What recall knows of one agent. The compiler, doctor, import and the hooks all go by it.
 
-A name in a record uses `/`. A user-level one is relative to the agent's config folder, unless it
-starts with `~`.
+Each record lies in a file of its own under `recall_adapters/agents/`. A name in a record uses `/`.
+A user-level one is relative to the agent's config folder, unless it starts with `~`.
 """
 
 from __future__ import annotations
@@ -115,6 +115,9 @@ class Agent(Record):
     """The name and text of a project's settings file that makes it load `project_file`."""
     pages: bool = False
     """Whether it gets an index and topic pages in the project's vault, in place of a block."""
+
+    def __hash__(self) -> int:
+        return hash(self.name)
 
     @property
     def moved(self) -> bool:

@@ -10,6 +10,7 @@ from recall import files, limits, paths
 from recall.errors import RecallError
 from recall.git import queries
 from recall.git.repo import Repo
+from recall.instructions import imports
 
 AT_TOP = ("AGENTS.md", "CLAUDE.md", "GEMINI.md", "CLAUDE.local.md", "AGENTS.override.md")
 _NAMES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md", ".cursorrules", ".windsurfrules", ".clinerules")
@@ -46,26 +47,22 @@ def instruction_files(repo: Repo) -> list[str]:
 
 def loaded_files(repo: Repo) -> list[str]:
     """The team's instruction files, this clone's own at the top, and the text that they import."""
-    found = dict.fromkeys(instruction_files(repo))
-    pending, seen = [*found, *AT_TOP], set()
-    for name in pending:  # It grows as imports are met.
+
+    def resolve(name: str) -> str | None:
         path = os.path.join(repo.top, name)
-        if not (os.path.isfile(path) and paths.stays_in_tree(path, repo.top)):
-            continue
-        if (real := paths.shown(os.path.realpath(path), repo.top)) not in seen and is_text(real):
-            seen.add(real)
-            found[real] = None
-            pending += (posixpath.join(posixpath.dirname(name), n) for n in _imports(path))
-    return list(found)
+        if "\0" in name or not (os.path.isfile(path) and paths.stays_in_tree(path, repo.top)):
+            return None
+        real = paths.shown(os.path.realpath(path), repo.top)
+        return real if is_text(real) else None
 
+    def read(real: str) -> str:
+        try:
+            data = files.read(os.path.join(repo.top, real), limit=limits.DOCUMENT_BYTES)
+        except RecallError:
+            return ""
+        return files.decode(data, lenient=True)
 
-def _imports(path: str) -> list[str]:
-    try:
-        text = files.decode(files.read(path, limit=limits.DOCUMENT_BYTES), lenient=True)
-    except RecallError:
-        return []
-    prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", " ", text) if "@" in text else ""
-    return re.findall(r"(?<!\S)@([\w.][\w./-]*\w)", prose)
+    return imports.reached([*instruction_files(repo), *AT_TOP], resolve, read)
 
 
 def is_text(name: str) -> bool:

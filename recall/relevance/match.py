@@ -12,6 +12,8 @@ from recall.index import tokens
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable
+
     Postings = dict[str, tuple[int, ...]]
     """For each stem, the claims that hold it: each as `posting` packs it."""
 
@@ -36,15 +38,15 @@ def posting(number: int, points: float) -> int:
     return number * 2 * ENOUGH + min(round(points), 2 * ENOUGH - 1)
 
 
-def bearing_on(prompt: str, postings: Postings) -> list[int]:
+def bearing_on(prompt: str, look_up: Callable[[Iterable[str]], Postings]) -> list[int]:
     """The numbers of the claims that bear on `prompt`, best first."""
     if len(prompt) > _LONGEST_PROMPT:  # What is asked stands before or after what was pasted.
         prompt = f"{prompt[: _LONGEST_PROMPT // 2]} {prompt[-_LONGEST_PROMPT // 2 :]}"
     words = stems(new_tokenizer(), prompt)
     asked = {*words, *map(" ".join, zip(words, words[1:], strict=False))}  # noqa: RUF007
     shared: dict[int, dict[str, int]] = {}
-    for term in asked:
-        for entry in postings.get(term, ()):
+    for term, entries in look_up(asked).items():
+        for entry in entries:
             number, points = divmod(entry, 2 * ENOUGH)
             shared.setdefault(number, {})[term] = points
     scores = {number: sum(terms.values()) for number, terms in shared.items()}

@@ -8,17 +8,18 @@ from recall import files, limits
 from recall.errors import BadFile, StorageError
 from recall.finding import Finding
 from recall.record import Record
-from recall.vault import layers as vault_layers
-from recall.vault.claim import Claim
+from recall.vault import layers
+from recall.vault.claim import ACTIVE, SUPERSEDED, Claim
 from recall.vault.layers import Layer
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
-    from typing import Any
 
-    _Entry = tuple[tuple[Any, ...] | None, list[tuple[Any, ...]]]
-    """A claim's values, unless its file is broken, and its findings' values."""
+Parsed = tuple[Claim | None, list[Finding]]
+"""What one file holds: its claim, unless the file is broken, and the findings on it."""
+
+UNREADABLE, DUPLICATE_ID = "unreadable", "duplicate-id"
 
 
 class Catalog(Record):
@@ -35,27 +36,64 @@ class Catalog(Record):
         return [finding for finding in self.findings if finding.error]
 
 
+def parse(layer: Layer, path: str, data: bytes | None = None) -> Parsed:
+    # Imported late: YAML takes 14 ms to load, and most runs parse nothing.
+    from recall.vault import claimfile
+
+    try:
+        if data is None:
+            data = files.read(path, limit=limits.CLAIM_BYTES)
+        if data is not None:
+            return claimfile.parse(data, path, layer.name, layer.scope)
+        cause = "it is gone, or a link to nothing"
+    except BadFile as error:
+        return None, [Finding(path, error.line, "invalid-claim", error.cause, True)]
+    except StorageError as error:
+        cause = str(getattr(error.__cause__, "strerror", "not a regular file"))
+    message = f"cannot be read ({cause}); check its rights, or remove it"
+    return None, [Finding(path, 1, UNREADABLE, message, True)]
+
+
 def from_contents(layer: Layer, contents: dict[str, bytes]) -> Catalog:
     """The catalog that a layer would have with these files in it, such as the staged ones."""
-    entries: list[_Entry] = []
+    found: list[Parsed] = []
     for path, data in sorted(contents.items()):
-        if not vault_layers.is_claim_name(os.path.basename(path)):
-            continue
-        copy = vault_layers.conflict_copy(path)
-        entries.append((None, [copy]) if copy else _parse(layer, path, data))
-    return _collect(entries)
+        if layers.is_claim_name(os.path.basename(path)):
+            copy = layers.conflict_copy(path)
+            found.append((None, [copy]) if copy else parse(layer, path, data))
+    return _collect(found)
 
 
-def _collect(entries: Iterable[_Entry]) -> Catalog:
-    """Make records of one layer's entries. An id belongs to the file that is named for it."""
+def of_files(layer: Layer, known: dict[str, Parsed]) -> Catalog:
+    """The catalog of the files in `known`, and of any successor written while they were read.
+
+    A reader holds no lock, so it may list a folder before a successor is written and read the old
+    claim after that is retired. The successor is written first, so a second listing has it.
+    """
+    catalog = _collect(known.values())
+    fresh = catalog.claims
+    while any(claim.status == SUPERSEDED for claim in fresh):
+        added = [path for path in layers.claim_files(layer)[0] if path not in known]
+        if not added:
+            break
+        known = known | {path: parse(layer, path) for path in added}
+        claims = _collect(known.values()).claims
+        named = {name for claim in claims for name in claim.supersedes}
+        outdated = [claim.path for claim in claims if claim.id in named and claim.status == ACTIVE]
+        known |= {path: parse(layer, path) for path in outdated}
+        catalog = _collect(known[path] for path in sorted(known))
+        fresh = _collect(known[path] for path in (*added, *outdated)).claims
+    return catalog
+
+
+def _collect(found: Iterable[Parsed]) -> Catalog:
+    """One layer's catalog. An id belongs to the file that is named for it."""
     claims: dict[str, Claim] = {}
     findings: list[Finding] = []
-    for values, notes in entries:
-        if notes:
-            findings += map(Finding._make, notes)
-        if values is None:
+    for claim, notes in found:
+        findings += notes
+        if claim is None:
             continue
-        claim = Claim._make(values)
         other = claims.setdefault(claim.id, claim)
         if other is not claim:
             if os.path.basename(claim.path) == f"{claim.id}.md":
@@ -63,26 +101,5 @@ def _collect(entries: Iterable[_Entry]) -> Catalog:
             message = (
                 f"{os.path.basename(other.path)} has the id `{claim.id}` too; give this one another"
             )
-            findings.append(Finding(claim.path, 1, "duplicate-id", message, error=True))
+            findings.append(Finding(claim.path, 1, DUPLICATE_ID, message, error=True))
     return Catalog(list(claims.values()), findings)
-
-
-def _parse(layer: Layer, path: str, data: bytes | None = None) -> _Entry:
-    # Imported late: YAML takes 14 ms to load, and most runs parse nothing.
-    from recall.vault import claimfile
-
-    try:
-        if data is None:
-            data = files.read(path, limit=limits.CLAIM_BYTES)
-        if data is None:
-            return _unreadable(path, "it is gone, or a link to nothing")
-        claim, warnings = claimfile.parse(data, path, layer.name, layer.scope)
-    except BadFile as error:
-        return None, [(path, error.line, "invalid-claim", error.cause, True)]
-    except StorageError as error:
-        return _unreadable(path, str(getattr(error.__cause__, "strerror", "not a regular file")))
-    return tuple(claim), [tuple(warning) for warning in warnings]
-
-
-def _unreadable(path: str, cause: str) -> _Entry:
-    return None, [(path, 1, "unreadable", f"cannot be read ({cause}); mend or remove it", True)]

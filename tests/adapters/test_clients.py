@@ -314,3 +314,26 @@ def test_doctor_counts_what_the_client_sends(box, layout, name):
         seen[file, statement] = sent.count(statement)
     assert said == seen
     assert any(seen.values())
+
+
+@pytest.mark.parametrize(
+    ("claude_md", "imported"),
+    [
+        ("Write this line:\n\n    @AGENTS.md\n", False),
+        ("Write this line:\n\n\t@AGENTS.md\n", False),
+        ("````md\n```\n@AGENTS.md\n```\n````\n", False),
+        ("- Also read\n\n    - @AGENTS.md\n", True),
+    ],
+    ids=["spaces", "tab", "long-fence", "nested-item"],
+)
+def test_compile_check_doctor_and_claude_agree_on_an_import_in_code(box, claude_md, imported):
+    clients.set_up(box)
+    box.write("AGENTS.md", "Water the fern.\n")
+    box.write("CLAUDE.md", claude_md)
+    box.claim("pref-a", "Feed the canary.", modality="must")
+    for said in (box.recall("compile"), box.recall("check")):
+        assert ("hides AGENTS.md" in said.out + said.err) == (not imported)
+    report = box.recall("doctor", "claude", code=None).out
+    assert ("hidden by CLAUDE.md" in report, "doubled" in report) == (not imported, False)
+    sent = clients.run(box, "claude")[0]
+    assert (sent.count("Feed the canary."), sent.count("Water the fern.")) == (1, imported)

@@ -222,7 +222,7 @@ def test_prettier_changes_no_generated_file(box):
 
 
 NEW_AGENT = """
-from recall_adapters.agent import Agent, Reading
+from recall.instructions.agent import Agent, Reading
 
 AGENT = Agent(
     name="novel",

@@ -123,7 +123,7 @@ def test_with_nothing_to_change_it_imports_nothing_heavy(box):
     err = box.recall("compile", env={"PYTHONPROFILEIMPORTTIME": "1"}).err
     loaded = {line.rpartition("|")[2].strip() for line in err.split("\n")}
     assert "recall_compiler.plan" in loaded
-    assert not loaded & {"filelock", "yaml", "dataclasses", "subprocess", "difflib", "tomllib"}
+    assert not loaded & {"filelock", "yaml", "dataclasses", "difflib", "tomllib"}
 
 
 def test_compiles_at_once_agree(box):

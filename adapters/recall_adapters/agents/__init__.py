@@ -32,6 +32,14 @@ def built_in() -> list[Agent]:
     return sorted(map(_load, _built_in_names()), key=lambda agent: agent.hooks is None)
 
 
+def targetable() -> list[Agent]:
+    """Those that `targets` can name.
+
+    No plugin's is among them: a tracked file must not depend on what one machine has installed.
+    """
+    return [agent for agent in built_in() if agent.project_file or agent.pages]
+
+
 def _built_in_names() -> list[str]:
     listed = os.listdir(os.path.dirname(__file__))
     return sorted(name[:-3] for name in listed if name.endswith(".py") and name[0].isalpha())

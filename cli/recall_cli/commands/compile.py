@@ -12,7 +12,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from recall.finding import Finding
     from recall_compiler.core.budget import Section
-    from recall_compiler.plan import Plan, Target
+    from recall_compiler.plan import Plan
+    from recall_compiler.rewrite import Target
 
 _CONDENSED = {
     "statement": "without the reason",

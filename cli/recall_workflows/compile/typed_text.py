@@ -8,7 +8,7 @@ from recall import credentials, files, paths
 from recall.errors import Refused
 from recall.finding import Finding
 from recall.vault.layers import Layer
-from recall_compiler.plan import Target
+from recall_compiler.rewrite import Target
 
 
 def save(layer: Layer, target: Target) -> Finding:

@@ -4,27 +4,24 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection, Sequence
-from contextlib import nullcontext
+from functools import partial
 
-from recall import build_id, credentials, files, locations, manifest, paths
-from recall.errors import BadFile, RecallError
+from recall import build_id, files, locations, manifest, paths
+from recall.errors import RecallError
 from recall.finding import Finding
 from recall.git import queries
 from recall.index import claim_rows
-from recall.instructions import markers
 from recall.vault import lock
 from recall.vault.catalog import Catalog
-from recall.vault.claim import GLOBAL
+from recall.vault.claim import GLOBAL, Claim
 from recall.vault.layers import Layer, global_layer
 from recall_adapters import agents, loading
-from recall_compiler import origins
-from recall_compiler.core import block, render
+from recall_compiler import origins, rewrite
+from recall_compiler.core import block, render, select
 from recall_compiler.core.block import Layout
-from recall_compiler.plan import OVER_BUDGET, Plan, Target
-from recall_workflows import leaks
-from recall_workflows.compile import typed_text, user_staleness
-
-build_id.note_loaded()
+from recall_compiler.plan import Plan
+from recall_compiler.rewrite import Target
+from recall_workflows.compile import applying, user_staleness
 
 RULES = "rules"
 """The kind of a manifest entry that connects a user-level file."""
@@ -57,54 +54,41 @@ def preview(
     catalog = _global_part(catalog, layer)
     settings = locations.personal_config()
     budgets = {name: settings.get(f"budget.{name}") for name in render.LABELS}
-    layout = block.lay_out(catalog.claims, budgets, INTRO)
-    notes = _verbs_note(layer)
-    written = {e.line: e.claim.path for s in layout.sections for e in s.entries if e.line}
-    for line, path in written.items():
-        for leak in credentials.findings(path, line):
-            raise BadFile(path, 1, leak.message)
-    targets = []
-    for path, carries in wanted.items():
-        own = _less_own_words(layout, path, budgets) if carries else layout._replace(sections=[])
-        own = own._replace(notes=notes if carries else ())
-        written |= {e.line: e.claim.path for s in own.sections for e in s.entries if e.line}
-        targets.append(_target(path, own, catalog, written))
-    findings += catalog.broken + _over_budget(layout, settings.path)
-    return Plan("", layout.sections, targets, findings, refusals=[], origins=written)
+    rules = select.binding(catalog.claims)
+    full, notes = block.fit(rules, budgets, INTRO), _verbs_note(layer)
+    found, refusals = rewrite.read("", [*wanted], wanted, files.read)
+    layouts = {path: Layout(INTRO, []) for path in wanted}
+    for file in found:
+        if wanted[file.name]:
+            own = _not_in_own_words(rules, file.text or "")
+            layout = full if own == rules else block.fit(own, budgets, INTRO)
+            layouts[file.name] = layout._replace(notes=notes)
+    broken = {finding.path for finding in catalog.broken}
+    recollect = partial(origins.recollect, layer)
+    targets, lines = rewrite.targets(found, layouts, catalog.claims, broken, recollect)
+    findings += catalog.broken
+    findings += rewrite.over_budget(
+        full.sections, settings.path, "your global must rules", "`budget.must`"
+    )
+    plan = Plan(
+        "", full.sections, targets, findings, rewrite.credentials_in(rules) + refusals, lines
+    )
+    applying.raise_refusal(plan)
+    return plan
 
 
 def prepare(catalog: Catalog | None = None) -> Plan:
     """A plan to apply. Whatever would stop it is raised now, while nothing has changed."""
-    plan = preview(catalog)
-    for target in plan.changes:
-        if target.old is not None:
-            files.require_writable(target.name)
-    return plan
+    return applying.require_writable(preview(catalog))
 
 
 def apply(plan: Plan) -> list[Finding]:
     """Carry out a plan under the personal vault's lock, and return what to tell the user."""
-    layer = global_layer()
-    saved = [typed_text.save(layer, target) for target in plan.changes if target.typed]
-    noted = plan.changes and os.path.isdir(layer.vault)
-    with origins.recording(layer, plan.origins) if noted else nullcontext():
-        for target in plan.changes:
-            if target.new is None and target.old is not None and not os.path.islink(target.name):
-                files.remove(target.name, target.old)
-            else:
-                files.replace(target.name, target.old, target.new or b"")
-    return saved + plan.findings
+    return applying.apply(global_layer(), plan) + plan.findings
 
 
 def run() -> tuple[Plan, list[Finding]]:
-    """Compile, and return the plan and its warnings. With nothing to change, no lock is taken."""
-    plan = prepare()
-    unchecked = leaks.before_compile(None, plan) if plan.targets else []
-    if not plan.changes:
-        return plan, plan.findings + unchecked
-    with lock.locked(global_layer()):
-        plan = prepare()
-        return plan, apply(plan) + unchecked
+    return applying.run(None, global_layer(), prepare)
 
 
 def run_beside_project() -> tuple[list[Target], list[Finding]]:
@@ -185,46 +169,11 @@ def _verbs_note(layer: Layer) -> tuple[str, ...]:
     return (render.verbs_note(render.USER_VERBS, described),) if described else ()
 
 
-def _over_budget(layout: Layout, path: str) -> list[Finding]:
-    must = next(section for section in layout.sections if section.name == render.MUST)
-    message = (
-        f"your global must rules take {must.used:,} characters, over the budget of"
-        f" {must.budget:,}; all are written, but retire some or raise `budget.must`"
-    )
-    return [Finding(path, 1, OVER_BUDGET, message, error=True)] * (must.used > must.budget)
-
-
-def _less_own_words(layout: Layout, path: str, budgets: dict[str, int]) -> Layout:
-    """Leave out the rules that were imported from this file, while it still says them itself."""
-    rules = [entry.claim for section in layout.sections for entry in section.entries]
+def _not_in_own_words(rules: list[Claim], text: str) -> list[Claim]:
+    """Leave out the rules that were imported from a file, while its `text` still says them."""
     if not any(rule.origin for rule in rules):
-        return layout
+        return rules
     from recall.instructions import fingerprints
 
-    known = fingerprints.digests(files.read_text(path))
-    return block.lay_out(
-        [rule for rule in rules if not fingerprints.says(known, rule)], budgets, INTRO
-    )
-
-
-def _target(path: str, layout: Layout, catalog: Catalog, written: dict[str, str]) -> Target:
-    """One file's change. The lines that it keeps for broken claim files join `written`."""
-    old = files.read(path)
-    text = None if old is None else files.decode(old, path)
-    span = markers.find(text or "", path)
-    if span and span.version > markers.VERSION:
-        raise BadFile(path, span.begin + 1, "a newer recall wrote this block; upgrade recall")
-    inner = block.inner_lines(text, span)
-    strangers = set(block.strangers(inner, layout))
-    known = origins.of_claims(catalog.claims) if strangers else {}
-    known |= origins.recollect(global_layer(), strangers - known.keys())
-    broken = {finding.path for finding in catalog.broken} if layout.sections else set()
-    kept = {line for line in strangers if known.get(line) in broken}
-    written.update({line: known[line] for line in kept})
-    new = block.rewrite(text, span, layout, kept)
-    target = Target(path, old, None if new is None else files.encode(new, like=old))
-    typed = [index for index, line in enumerate(inner) if line in strangers - known.keys()]
-    if not (typed and span):
-        return target
-    saved = "".join(f"{inner[index]}\n" for index in typed)
-    return target._replace(typed=saved, typed_line=span.begin + typed[0] + 2)
+    known = fingerprints.digests(text)
+    return [rule for rule in rules if not fingerprints.says(known, rule)]

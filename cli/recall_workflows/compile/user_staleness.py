@@ -1,4 +1,4 @@
-"""Noticing, at a hook's price, that the user-level files may be out of date."""
+"""A cheap check for stale user-level files."""
 
 from __future__ import annotations
 

@@ -110,9 +110,8 @@ class Run:
     def catalog(self, layer: Layer) -> Catalog:
         if layer not in self._catalogs:
             # Another account's claims must not land in this account's cache.
-            cache = os.path.join(self.vault, lock.STATE_FOLDER, _CACHE)
-            repo, file = (self.repo, None) if layer.name == PROJECT else (None, cache)
-            found = claim_rows.load(repo, [layer], write=not self.dry_run, cache_file=file)
+            repo = self.repo if layer.name == PROJECT else None
+            found = claim_rows.load(repo, [layer], write=not self.dry_run)
             self._catalogs[layer] = found
             self.findings += found.broken
         return self._catalogs[layer]

@@ -1,19 +1,20 @@
 """What an agent is told at start-up and beside a prompt.
 
-Whatever needs every claim is worked out in `context_text` and kept in the catalog, so that a
+Whatever needs every claim is worked out in `context_text` and kept in the index, so that a
 warm call parses, renders and weighs nothing.
 """
 
 from __future__ import annotations
 
-import marshal
+import os
 import time
-from zlib import crc32
 
 from recall import locations, usage
 from recall.git import repo as repos
 from recall.git.repo import Repo
-from recall.index import claim_rows
+from recall.index import claim_rows, watch
+from recall.index.claims_db import ClaimsDb
+from recall.index.prepared import Prepared
 from recall.record import Record
 from recall.vault import layers
 from recall.vault.claim import Claim
@@ -21,10 +22,12 @@ from recall_adapters.hook_protocol import CONTEXT_CAP, PROTOCOLS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
     from recall.vault.catalog import Catalog
-    from recall_adapters.loading import File
+    from recall.vault.layers import Layer
+    from recall_adapters.loading import LoadedFile
 
 _PROMPT_INTRO = "Claims on record in recall that may bear on this request:"
 _MOST_ON_A_PROMPT = 3
@@ -50,15 +53,32 @@ def at_start(agent: str, folder: str) -> Context:
     files = _loaded_by(agent, folder, repo)
     today = time.strftime("%Y-%m-%d")
 
-    def make(catalog: Catalog) -> Any:
+    def make(catalog: Catalog) -> dict[str, Any]:
         from recall_workflows.hook import context_text
 
         top = repo.top if repo else None
-        return context_text.start(catalog, files, top, PROTOCOLS[agent], today)
+        return {"text": context_text.start(catalog, files, top, PROTOCOLS[agent], today)}
 
-    given = b"%d" % crc32(marshal.dumps((today, [tuple(file) for file in files]), 0))
-    found = claim_rows.view(repo, layers.visible(repo), f"start-{agent}", make, (), given)
-    return Context(*found or ())
+    given = today, [tuple(file) for file in files]
+    with ClaimsDb(repo) as db:
+        table = _prepared(db, layers.visible(repo), f"start-{agent}", given, make)
+        return Context(*table.get(["text"]).get("text", ()))
+
+
+def _prepared(
+    db: ClaimsDb,
+    visible: list[Layer],
+    name: str,
+    given: object,
+    make: Callable[[Catalog], dict[str, Any]],
+) -> Prepared:
+    """What `make` gives for the claims, kept until one of them or `given` changes."""
+    present = [layer for layer in visible if os.path.lexists(layer.folder)]
+    versions = [claim_rows.version(db, layer) for layer in present]
+    key = (ascii(present), versions, given) if present and None not in versions else None
+    return Prepared(
+        db, name, key, lambda: make(claim_rows.select_all(db, present)) if present else {}
+    )
 
 
 def begin(agent: str, folder: str, session: str, *, resumed: bool) -> str:
@@ -104,23 +124,26 @@ def for_prompt(agent: str, folder: str, session: str, prompt: str) -> str:
 def _bearing_on(prompt: str, repo: Repo | None) -> dict[Claim, str]:
     """Each claim with its line."""
 
-    def make(catalog: Catalog) -> Any:
+    def make(catalog: Catalog) -> dict[str, Any]:
         from recall_workflows.hook import context_text
 
         return context_text.prompt_table(catalog, repo, _PROMPT_CAP - len(_PROMPT_INTRO))
 
-    inputs = [locations.project_config(repo).path] if repo else []
-    table = claim_rows.view(repo, layers.visible(repo), "prompt", make, inputs)
-    if table is None:
-        return {}
     from recall.relevance import match
 
-    postings, rows = table
-    chosen = (marshal.loads(rows[number]) for number in match.bearing_on(prompt, postings))
-    return {Claim._make(values): line for values, line in chosen}
+    visible = layers.visible(repo)
+    settings = watch.mark(locations.project_config(repo).path, time.time_ns()) if repo else 0
+    with ClaimsDb(repo) as db:
+        given = time.time_ns() if settings == watch.UNTRUSTED else settings
+        table = _prepared(db, visible, "prompt", given, make)
+        numbers = [f"#{number}" for number in match.bearing_on(prompt, table.get)]
+        offers = table.get(numbers)
+        chosen = (offers[number] for number in numbers if number in offers)
+        found = {claim_rows.select_one(db, visible, path): line for path, line in chosen}
+    return {claim: line for claim, line in found.items() if claim}
 
 
-def _loaded_by(agent: str, folder: str, repo: Repo | None) -> list[File]:
+def _loaded_by(agent: str, folder: str, repo: Repo | None) -> list[LoadedFile]:
     from recall_adapters import agents, loading
 
     record = agents.get(agent)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import marshal
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,7 +14,7 @@ from recall.vault.catalog import Catalog
 from recall.vault.claim import GLOBAL, LAYERS, PRIORITIES, PRIVATE, PROJECT, PROPOSED, Claim
 from recall_adapters import held
 from recall_adapters.hook_protocol import CONTEXT_CAP, PROTOCOLS, Protocol
-from recall_adapters.loading import File
+from recall_adapters.loading import LoadedFile
 from recall_compiler.core import escape, render
 
 _INTRO = (
@@ -39,7 +38,7 @@ _Item = tuple[str, Claim, Sequence[str]]
 
 
 def start(
-    catalog: Catalog, files: Sequence[File], top: str | None, protocol: Protocol, today: str
+    catalog: Catalog, files: Sequence[LoadedFile], top: str | None, protocol: Protocol, today: str
 ) -> tuple[Any, ...]:
     """The fields of the start-up `Context`."""
     known = _bounded(catalog.claims)
@@ -108,17 +107,17 @@ def start(
     )
 
 
-def prompt_table(catalog: Catalog, repo: Repo | None, longest: int) -> tuple[Any, list[bytes]]:
-    """The postings of the claims that hold, and each one's values and line, packed."""
+def prompt_table(catalog: Catalog, repo: Repo | None, longest: int) -> dict[str, Any]:
+    """The postings of the claims that hold, and under `#NUMBER` each one's path and line."""
     claims = _offered(standing.prevailing(_bounded(catalog.claims)))
-    rows = []
-    for claim in claims:
+    table: dict[str, Any] = {**weigh.postings(claims, _synonyms(repo))}
+    for number, claim in enumerate(claims):
         fitting = (
             f for f in _forms(claim) if all(p.cost(f) <= longest for p in PROTOCOLS.values())
         )
         line = next(fitting, f"- {_pointer(claim)}")
-        rows.append(marshal.dumps((tuple(claim), line)))
-    return weigh.postings(claims, _synonyms(repo)), rows
+        table[f"#{number}"] = claim.path, line
+    return table
 
 
 def _synonyms(repo: Repo | None) -> list[list[str]]:
@@ -164,7 +163,7 @@ def _is_safe(claim: Claim) -> bool:
     return not credentials.kind_in(f"{claim.title}\n{claim.statement}\n{claim.why}")
 
 
-def _counting_layers(files: Sequence[File], top: str | None) -> set[str]:
+def _counting_layers(files: Sequence[LoadedFile], top: str | None) -> set[str]:
     """The layers whose block left rules out for its budget. Those wait for a prompt."""
     return {
         PROJECT if top and paths.inside(file.path, top) else GLOBAL

@@ -11,7 +11,7 @@ from recall.git import repo as repos
 from recall.git.repo import Repo
 from recall.guard import judge
 from recall.index import claim_rows
-from recall.vault import catalog as catalogs
+from recall.index.claims_db import ClaimsDb
 from recall.vault import layers
 from recall.vault.claim import PROJECT, Claim
 
@@ -49,9 +49,9 @@ def refusal(event: Event, warn: Callable[[str], None]) -> str:
     if not commands and not edits:
         return ""
     for repo, claims, own in _guards(event.folder, commands, edits):
-        court = judge.Judge(repo.top if repo else None)
-        breach = court.breach(list(claims), own, edits)
-        for claim, cause in court.skipped.items():
+        checker = judge.Judge(repo.top if repo else None)
+        breach = checker.breach(claims, own, edits)
+        for claim, cause in checker.skipped.items():
             warn(f"a guard of {claim.id} was skipped: {cause}")
         if breach:
             from recall import usage
@@ -59,14 +59,14 @@ def refusal(event: Event, warn: Callable[[str], None]) -> str:
             usage.record(
                 "guard", repo.top if repo else None, [(breach.claim.scope, breach.claim.id)]
             )
-            return _explained(breach, claims[breach.claim])
+            return _explained(breach, _quote(breach.claim))
     return ""
 
 
 def _guards(
     folder: str, commands: list[Command], edits: list[Edit]
-) -> Iterator[tuple[Repo | None, dict[Claim, str], list[Command]]]:
-    """The guards of each repo that the call touches, quoted, with the commands that run there.
+) -> Iterator[tuple[Repo | None, list[Claim], list[Command]]]:
+    """The guards of each repo that the call touches, with the commands that run there.
 
     The user's own come first and are loaded apart, so that nothing in a repo can hold them up.
     """
@@ -77,15 +77,10 @@ def _guards(
     for personal in (True, False):
         for repo in touched:
             chosen = [one for one in layers.visible(repo) if (one.name != PROJECT) == personal]
-            name = "personal-guards" if personal else "project-guards"
-            rows = claim_rows.view(repo, chosen, name, _guard_rows)
+            with ClaimsDb(repo) as db:
+                claims = judge.guarding(claim_rows.select_for_guards(db, chosen))
             # A command in no repo at all still answers to the one that the agent works in.
-            own = [c for c in commands if (owners[c.folder] or home) == repo]
-            yield repo, {Claim._make(values): quote for values, quote in rows or ()}, own
-
-
-def _guard_rows(catalog: catalogs.Catalog) -> list[tuple[object, ...]]:
-    return [(tuple(claim), _quote(claim)) for claim in judge.guarding(catalog.claims)]
+            yield repo, claims, [c for c in commands if (owners[c.folder] or home) == repo]
 
 
 def _repo_of(place: str) -> Repo | None:

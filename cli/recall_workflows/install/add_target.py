@@ -11,7 +11,7 @@ from recall.git.repo import Repo
 from recall.instructions.agent import Agent
 from recall_adapters import readers
 from recall_compiler import targets
-from recall_compiler.plan import Target
+from recall_compiler.rewrite import Target
 from recall_compiler.tree import WorkTree, resolve
 
 _LIST_START = r"""(?m)^[ \t]*["']?targets["']?[ \t]*=[ \t]*\["""
@@ -25,7 +25,9 @@ def target_edit(repo: Repo, agent: Agent) -> Target | None:
     reader = next((reader for reader in known if reader.name == agent.name), None)
     if reader is None or reader in chosen:
         return None
-    shares_a_file = reader.file in targets.USUAL and reader.file in (r.file for r in chosen)
+    shares_a_file = reader.project_file in targets.USUAL and reader.project_file in (
+        r.project_file for r in chosen
+    )
     if shares_a_file and not reader.loader:
         return None
     name = resolve(tree, targets.SETTINGS_FILE) or targets.SETTINGS_FILE

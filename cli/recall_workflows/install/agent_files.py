@@ -173,7 +173,7 @@ def _with_blocks(plan: Plan, known: Sequence[Entry], reported: Sequence[Entry]) 
     after = [entry for entry in known if (entry.owner, entry.path) not in changed] + plan.put
     cleared = [e.path for e in plan.drop if e.kind == RULES and os.path.isfile(e.path)]
     layer = global_layer()
-    catalog = claim_rows.uncached([layer]) if os.path.isdir(layer.vault) else None
+    catalog = claim_rows.load(None, [layer], write=False) if os.path.isdir(layer.vault) else None
     blocks = user_files.preview(catalog, after, cleared)
     blocks = blocks._replace(targets=[t for t in blocks.targets if _writable(t.name)])
     changes = {os.path.realpath(t.name): action(t.old, t.new) for t in blocks.changes}

@@ -16,12 +16,12 @@ from recall.git.repo import Repo
 from recall.index import claim_rows
 from recall.instructions import markers
 from recall.instructions.agent import Agent
-from recall.vault import layers, standing
+from recall.vault import standing
 from recall.vault.catalog import Catalog
 from recall.vault.claim import GLOBAL, PRIVATE, PROJECT, Claim
-from recall_adapters import agents, held, loading, readers
+from recall_adapters import agents, held, loading
 from recall_adapters.hook_protocol import PROTOCOLS
-from recall_adapters.loading import File
+from recall_adapters.loading import LoadedFile
 from recall_adapters.settings import peek
 from recall_compiler import targets
 from recall_compiler.plan import Plan
@@ -57,7 +57,7 @@ class Report(NamedTuple):
     present: bool
     examined: bool
     setup: Setup
-    files: list[File]
+    files: list[LoadedFile]
     rules: list[Arrival]
     findings: list[Finding]
 
@@ -67,7 +67,7 @@ class Report(NamedTuple):
         return ENFORCED if self.setup.hooks == doctor_setup.ACTIVE else LIKELY
 
 
-class _Scene(NamedTuple):
+class _Survey(NamedTuple):
     """`plans` has, by layer, what a compile would write; `faults`, what would stop one."""
 
     cwd: str
@@ -80,19 +80,19 @@ class _Scene(NamedTuple):
 def examine(repo: Repo | None, names: Sequence[str]) -> tuple[list[Report], list[Finding]]:
     """A report on each agent, and the findings that concern them all."""
     chosen = install.named(names) if names else agents.every()
-    scene = _scene(repo)
-    targeted = _targeted(repo) if repo and PROJECT in scene.plans else set()
-    reports = [_report(agent, scene, bool(names), agent.name in targeted) for agent in chosen]
-    return reports, scene.faults
+    survey = _survey(repo)
+    targeted = _targeted(repo) if repo and PROJECT in survey.plans else set()
+    reports = [_report(agent, survey, bool(names), agent.name in targeted) for agent in chosen]
+    return reports, survey.faults
 
 
 def _targeted(repo: Repo) -> set[str]:
-    choice = targets.configured(targets.settings(WorkTree(repo.top)), readers.every())
+    choice = targets.configured(targets.settings(WorkTree(repo.top)), agents.targetable())
     return {reader.name for reader in choice.everyone}
 
 
-def _scene(repo: Repo | None) -> _Scene:
-    catalog = claim_rows.uncached(layers.visible(repo))
+def _survey(repo: Repo | None) -> _Survey:
+    catalog = claim_rows.load(repo, write=False)
     plans, faults = {}, catalog.broken
     for name in (PROJECT, GLOBAL) if repo else (GLOBAL,):
         try:
@@ -105,46 +105,50 @@ def _scene(repo: Repo | None) -> _Scene:
             path, line = getattr(error, "path", manifest.path()), getattr(error, "line", 1)
             message = getattr(error, "cause", str(error))
             faults.append(Finding(path, line, "cannot-compile", message, error=True))
-    return _Scene(os.getcwd(), repo.top if repo else None, catalog, plans, faults)
+    return _Survey(os.getcwd(), repo.top if repo else None, catalog, plans, faults)
 
 
-def _report(agent: Agent, scene: _Scene, asked: bool, targeted: bool) -> Report:
+def _report(agent: Agent, survey: _Survey, asked: bool, targeted: bool) -> Report:
     present = agent_files.is_present(agent)
-    setup = doctor_setup.examine(agent, loading.folders(scene.cwd, scene.top))
-    files = loading.load(agent, scene.cwd, scene.top)
+    setup = doctor_setup.examine(agent, loading.folders(survey.cwd, survey.top))
+    files = loading.load(agent, survey.cwd, survey.top)
     reads = bool(agent.reading.user or agent.reading.project or agent.tailor)
     examined = reads and (present or asked or targeted or agent.hooks is not None)
-    rules = _arrivals(agent, files, setup, scene) if reads else []
+    rules = _arrivals(agent, files, setup, survey) if reads else []
     findings = []
     if examined:
         # A project's rules concern the teammates who use this agent, even if this user does not.
         own = present or asked
         concerning = [rule for rule in rules if own or rule.claim.layer == PROJECT]
-        unread = {file: _entire(file, scene.top) for file in files if file.state in _UNREAD}
+        unread = {file: _entire(file, survey.top) for file in files if file.state in _UNREAD}
         missing = [rule.claim for rule in concerning if rule.state == MISSING]
         lost = held.copies([*unread.values()], missing)
         holders = {copy.path for each in lost.values() for copy in each}
         for file, entire in unread.items():
             if file.path in holders or _says_more(entire, files):
-                findings.append(_of_file(agent, file, scene))
-        findings += _of_rules(agent, concerning, lost, setup, scene) + setup.findings * own
+                findings.append(_of_file(agent, file, survey))
+        findings += _of_rules(agent, concerning, lost, setup, survey) + (
+            setup.findings if own else []
+        )
     return Report(agent, present, examined, setup, files, rules, findings)
 
 
-def _arrivals(agent: Agent, files: list[File], setup: Setup, scene: _Scene) -> list[Arrival]:
-    claims = scene.catalog.claims
+def _arrivals(
+    agent: Agent, files: list[LoadedFile], setup: Setup, survey: _Survey
+) -> list[Arrival]:
+    claims = survey.catalog.claims
     live = [claim for claim in standing.live(claims) if claim.binding]
     losers, copies = standing.overridden(standing.live(claims)), held.copies(files, claims)
     served = whole = ()
     if setup.hooks == doctor_setup.ACTIVE and agent.name in PROTOCOLS:
         protocol, today = PROTOCOLS[agent.name], time.strftime("%Y-%m-%d")
-        _, served, whole = context_text.start(scene.catalog, files, scene.top, protocol, today)
+        _, served, whole = context_text.start(survey.catalog, files, survey.top, protocol, today)
     later = {file.path for file in files if file.state == loading.ON_DEMAND}
     twins = Counter(claim.statement for claim in live)
     arrivals = []
     for claim in live:
         found, key = copies.get(claim.path, []), (claim.scope, claim.id)
-        through = [copy.path for copy in found] + [BY_HOOK] * (key in served)
+        through = [copy.path for copy in found] + ([BY_HOOK] if key in served else [])
         if claim in losers:
             state = OVERRIDDEN
         elif len(through) > twins[claim.statement]:
@@ -152,7 +156,7 @@ def _arrivals(agent: Agent, files: list[File], setup: Setup, scene: _Scene) -> l
         elif through:
             state = SCOPED if later.issuperset(through) else ONCE
         else:
-            state = _absence(claim, scene)
+            state = _absence(claim, survey)
         full = key in whole or any(copy.whole for copy in found)
         arrivals.append(Arrival(claim, state, through, bool(through) and not full))
     sound = {copy.line for claim in live for copy in copies.get(claim.path, ())}
@@ -162,13 +166,13 @@ def _arrivals(agent: Agent, files: list[File], setup: Setup, scene: _Scene) -> l
     return arrivals
 
 
-def _absence(claim: Claim, scene: _Scene) -> str:
+def _absence(claim: Claim, survey: _Survey) -> str:
     """A rule may be absent by design: for its block's budget, or since it is another folder's."""
-    plan = scene.plans.get(claim.layer)
+    plan = survey.plans.get(claim.layer)
     if plan and plan.counted(claim.id):
         return COUNTED
-    if plan and claim.paths and scene.top:
-        here = paths.shown(os.path.realpath(scene.cwd), scene.top) + "/"
+    if plan and claim.paths and survey.top:
+        here = paths.shown(os.path.realpath(survey.cwd), survey.top) + "/"
         current = {target.name for target in plan.targets if target.old == target.new}
         for name, _ in plan.places(claim.id):
             folder = name.rpartition("/")[0]
@@ -181,7 +185,7 @@ def _absence(claim: Claim, scene: _Scene) -> str:
     return MISSING
 
 
-def _entire(file: File, top: str | None) -> File:
+def _entire(file: LoadedFile, top: str | None) -> LoadedFile:
     may_read = not (top and paths.inside(file.path, top)) or paths.stays_in_tree(file.path, top)
     may_read = may_read and file.state != loading.UNEXAMINED
     data = may_read and peek.data(file.path, limits.INSTRUCTION_BYTES)
@@ -189,7 +193,7 @@ def _entire(file: File, top: str | None) -> File:
     return file._replace(state=loading.WHOLE, text=text)
 
 
-def _says_more(entire: File, files: Sequence[File]) -> bool:
+def _says_more(entire: LoadedFile, files: Sequence[LoadedFile]) -> bool:
     """Whether a file has words of the user's that do not arrive, through it or any other."""
     arrived = {line.strip() for file in files for line in file.text.split("\n")}
     own = markers.without_block(entire.text).split("\n")
@@ -197,8 +201,8 @@ def _says_more(entire: File, files: Sequence[File]) -> bool:
     return cut or any(line.strip() not in arrived for line in own if line.strip())
 
 
-def _of_file(agent: Agent, file: File, scene: _Scene) -> Finding:
-    cause, reading = paths.shown(file.cause, scene.top), agent.reading
+def _of_file(agent: Agent, file: LoadedFile, survey: _Survey) -> Finding:
+    cause, reading = paths.shown(file.cause, survey.top), agent.reading
     if file.state == loading.HIDDEN:
         line = "@" + os.path.relpath(file.path, os.path.dirname(file.cause)).replace(os.sep, "/")
         fix = f"add the line `{line}` to that file" if reading.imports else "merge the two"
@@ -213,7 +217,8 @@ def _of_file(agent: Agent, file: File, scene: _Scene) -> Finding:
         message = f"cut: {agent.title} reads {kept:,} of its {file.size:,} bytes; shorten it"
     else:
         message = f"dropped: {agent.title} has no room for its {file.size:,} bytes; shorten it"
-        message += ", or the files above it" * bool(reading.shared_bytes)
+        if reading.shared_bytes:
+            message += ", or the files above it"
     return Finding(file.path, 1, f"file-{file.state}", message)
 
 
@@ -222,22 +227,22 @@ def _of_rules(
     rules: Sequence[Arrival],
     lost: dict[str, list[held.Copy]],
     setup: Setup,
-    scene: _Scene,
+    survey: _Survey,
 ) -> list[Finding]:
     """One finding for all the rules that share a fault and its fix."""
     groups: dict[tuple[str, str, bool], list[Claim]] = {}
     for rule in rules:
-        where = ", ".join(paths.shown(path, scene.top) for path in rule.through)
+        where = ", ".join(paths.shown(path, survey.top) for path in rule.through)
         error = True
         if rule.state == DOUBLED:
             message, error = f"doubled, in {where}; {_undoubling(agent, rule)}", bool(agent.hooks)
         elif rule.state == STALE:
             message = f"no longer in force, but still in {where}; run `recall compile`"
         elif rule.state == MISSING and rule.claim.path in lost:
-            holder = paths.shown(lost[rule.claim.path][0].path, scene.top)
-            message = f"missing, as {holder} does not arrive whole; mend that as said above"
+            holder = paths.shown(lost[rule.claim.path][0].path, survey.top)
+            message = f"missing, as {holder} does not arrive whole; see the warning on that file"
         elif rule.state == MISSING:
-            message, error = _why_missing(agent, rule.claim, setup, scene)
+            message, error = _why_missing(agent, rule.claim, setup, survey)
         else:
             continue
         groups.setdefault((f"rule-{rule.state}", message, error), []).append(rule.claim)
@@ -253,13 +258,13 @@ def _undoubling(agent: Agent, rule: Arrival) -> str:
     return "it reads other agents' files too, so take out of `targets` what your team does not use"
 
 
-def _why_missing(agent: Agent, claim: Claim, setup: Setup, scene: _Scene) -> tuple[str, bool]:
+def _why_missing(agent: Agent, claim: Claim, setup: Setup, survey: _Survey) -> tuple[str, bool]:
     """The message, and whether the user can do anything about it."""
-    plan, install_it = scene.plans.get(claim.layer), f"run `recall install {agent.name}`"
+    plan, install_it = survey.plans.get(claim.layer), f"run `recall install {agent.name}`"
     if claim.layer == PRIVATE and agent.hooks:
         if setup.hooks == doctor_setup.ACTIVE:
             return "missing from the start-up text, which is full; shorten or retire some", True
-        return "missing, as only a hook brings a private rule; mend its hooks as said below", True
+        return "missing, as only a hook brings a private rule; see the warning on its hooks", True
     if claim.layer == PRIVATE or (claim.layer == GLOBAL and not agent.user_file):
         return f"missing, as recall has no way to give {agent.title} a {claim.layer} rule", False
     if claim.layer == GLOBAL:
@@ -270,5 +275,5 @@ def _why_missing(agent: Agent, claim: Claim, setup: Setup, scene: _Scene) -> tup
 
 
 def _named(claims: Sequence[Claim]) -> str:
-    more = f" and {len(claims) - _IDS_SHOWN:,} more" * (len(claims) > _IDS_SHOWN)
+    more = f" and {len(claims) - _IDS_SHOWN:,} more" if claims[_IDS_SHOWN:] else ""
     return ", ".join(claim.id for claim in claims[:_IDS_SHOWN]) + more

@@ -47,7 +47,7 @@ def inner_lines(text: str | None, block: Block | None) -> list[str]:
     return [line.rstrip() for line in text.split("\n")[block.begin + 1 : block.end]]
 
 
-def strangers(inner: Sequence[str], layout: Layout) -> list[str]:
+def unknown_lines(inner: Sequence[str], layout: Layout) -> list[str]:
     """The lines of an old block that `layout` lacks: stale rules, or text that someone typed."""
     ours = {"", layout.intro, render.KEEP_FORMAT, *render.LABELS.values()}
     ours.update(*(section.lines for section in layout.sections))

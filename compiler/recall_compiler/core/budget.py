@@ -12,7 +12,7 @@ _LONGEST_COUNT_LINE = 240
 _GUARD = render.size([render.KEEP_FORMAT])
 
 
-class Entry(NamedTuple):
+class FittedRule(NamedTuple):
     """How a rule appears: one of `render.LEVELS` with its line, or COUNTED with none."""
 
     claim: Claim
@@ -26,7 +26,7 @@ class Section(NamedTuple):
     name: str
     budget: int
     used: int
-    entries: list[Entry]
+    entries: list[FittedRule]
     lines: list[str]
 
 
@@ -49,12 +49,12 @@ def fit(name: str, claims: Sequence[Claim], budget: int) -> Section:
     if _cost([entry.line for entry in entries]) > room:
         entries = _condense(rules, room - _GUARD)
     lines = [entry.line for entry in entries] + tail
-    entries += [Entry(rule.claim, render.COUNTED, "") for rule in counted]
+    entries += [FittedRule(rule.claim, render.COUNTED, "") for rule in counted]
     return Section(name, budget, render.size(render.section(name, lines)), entries, lines)
 
 
 def _cost(lines: list[str]) -> int:
-    return render.size(lines) + _GUARD * any(map(render.fragile, lines))
+    return render.size(lines) + (_GUARD if any(map(render.fragile, lines)) else 0)
 
 
 def _choose(rules: list[_Rule], room: int) -> tuple[list[_Rule], list[_Rule], str]:
@@ -81,7 +81,7 @@ def _choose(rules: list[_Rule], room: int) -> tuple[list[_Rule], list[_Rule], st
         waiting = left
 
 
-def _condense(rules: list[_Rule], room: int) -> list[Entry]:
+def _condense(rules: list[_Rule], room: int) -> list[FittedRule]:
     """Shorten the lowest priority first, a level at a time, until the rules fit."""
     levels = [0] * len(rules)
     excess = render.size([rule.forms[0] for rule in rules]) - room
@@ -99,6 +99,6 @@ def _condense(rules: list[_Rule], room: int) -> list[Entry]:
             if excess <= 0:
                 break
     return [
-        Entry(rule.claim, render.LEVELS[level], rule.forms[level])
+        FittedRule(rule.claim, render.LEVELS[level], rule.forms[level])
         for rule, level in zip(rules, levels, strict=True)
     ]

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 
 from recall.vault.claim import Claim
 from recall_compiler.core import escape, wording_v1
+from recall_compiler.core.line_parts import NEGATIONS, SCOPE, WHY, pointer
 
 MUST, SHOULD = "must", "should"
 LABELS = {MUST: "**Must**", SHOULD: "**Should**"}
@@ -23,7 +24,6 @@ KEEP_FORMAT = "<!-- prettier-ignore -->"
 FULL, STATEMENT, SENTENCE, TITLE = LEVELS = ("full", "statement", "sentence", "title")
 COUNTED = "counted"
 
-_NEGATIONS = {"must_not": "Must not: ", "should_not": "Should not: "}
 _COUNT_LINE = r"- \d+ more(?:, on .+)?: see `recall list`\."
 # Each line that may stand above the sections.
 _NOTE = (
@@ -81,9 +81,9 @@ def section_of(claim: Claim) -> str:
 def forms(claim: Claim) -> tuple[str, ...]:
     """A rule's line at each of LEVELS. A level that it lacks repeats the line before."""
     statement = escape.one_line(claim.statement)
-    negation = _NEGATIONS.get(claim.modality, "")
+    negation = NEGATIONS.get(claim.modality, "")
     prefix = "" if negation and wording_v1.forbids(statement) else negation
-    scope = f" (applies to {', '.join(map(escape.code, claim.paths))})" if claim.paths else ""
+    scope = f"{SCOPE}{', '.join(map(escape.code, claim.paths))})" if claim.paths else ""
 
     def line(text: str, prefix: str) -> str:
         text = prefix + escape.inline(text)
@@ -96,15 +96,10 @@ def forms(claim: Claim) -> tuple[str, ...]:
     shortest, title = sentence, escape.one_line(claim.title)
     if _is_whole(title, statement):
         if not _orders_the_same(title, statement, bool(negation)):
-            title = _pointer(title, claim.id)
+            title = pointer(title, claim.id)
         shortest = min(sentence, line(title, ""), key=len)
     why = escape.inline(claim.why)
-    return f"{plain} (why: {why})" if why else plain, plain, sentence, shortest
-
-
-def _pointer(title: str, claim_id: str) -> str:
-    """A title that only names its rule, in words that cannot be taken for an order."""
-    return f'On "{title}": see `recall show {claim_id}`'
+    return f"{plain}{WHY}{why})" if why else plain, plain, sentence, shortest
 
 
 def _stands_for(first: str, statement: str, negative: bool, prefixed: bool) -> bool:
@@ -147,7 +142,7 @@ def count_line(claims: Sequence[Claim], room: int) -> str:
     named: list[str] = []
     for subject in sorted(counts, key=lambda subject: (-counts[subject], subject))[:room]:
         names = [*named, escape.inline(subject)]
-        others = " and others" * (len(names) < len(counts))
+        others = " and others" if len(names) < len(counts) else ""
         longer = f"- {len(claims)} more, on {', '.join(names)}{others}: see `recall list`."
         if len(longer) <= room and names[-1] and not fragile(longer):
             named, line = names, longer

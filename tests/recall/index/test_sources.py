@@ -115,7 +115,7 @@ def test_a_bom_or_crlf_changes_nothing(box, bom, end):
 
 def test_unreadable_notes_are_named_until_they_are_mended(box):
     box.write("good.md", "needle\n")
-    box.write("wide.md", "needle".encode("utf-16"))
+    box.write("wide.md", "needle".encode("utf-32"))
     box.write("latin.md", "needle café".encode("latin-1"))
     box.write("huge.md", "needle " * 150_000)
     for _ in range(2):

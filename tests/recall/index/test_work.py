@@ -1,6 +1,7 @@
 """How much work a search does, counted in calls and steps rather than in time."""
 
 import os
+import subprocess
 import sys
 from collections import Counter
 
@@ -8,7 +9,7 @@ import apsw
 import pytest
 
 from recall import search
-from recall.git import repo, run
+from recall.git import repo
 from recall.index import workers
 
 WARM_SEARCH = """
@@ -23,10 +24,12 @@ sys.exit(status)
 OURS = """recall recall.config recall.errors recall.files recall.finding recall.index recall.limits
 recall.index.candidates recall.index.db recall.index.query recall.index.rank recall.index.refresh
 recall.index.scope recall.index.snippet recall.index.state recall.index.tokens recall.index.watch
-recall.locations recall.paths recall.record recall.repo recall.search recall.stamps recall.vault
+recall.locations recall.paths recall.record recall.git recall.git.repo
+recall.english recall.english.stop_words recall.search recall.stamps recall.vault
 recall.vault.claim recall.vault.layers recall.vault.projects recall_cli recall_cli.main
-recall_cli.output recall_cli.progress recall_cli.searching"""
-WITH_A_CLAIM = "recall.vault.decay recall.index.decay_ranks"
+recall_cli.output recall_cli.progress recall_cli.fast_search"""
+WITH_A_CLAIM = """recall.vault.decay recall.vault.catalog recall.index.decay_ranks recall.build_id
+recall.index.claim_rows recall.index.claims_db"""
 HEAVY = "click yaml markdown_it typing pathlib dataclasses subprocess tomllib hashlib re json"
 
 
@@ -58,7 +61,7 @@ def work(monkeypatch):
 
     for name in ("lstat", "stat", "scandir", "open"):
         monkeypatch.setattr(os, name, counted("disk", getattr(os, name)))
-    monkeypatch.setattr("recall.git.run.git", counted("git", run.git))
+    monkeypatch.setattr("subprocess.run", counted("git", subprocess.run))
     step = counted("steps", lambda: False)
     monkeypatch.setattr(apsw, "connection_hooks", [lambda db: db.set_progress_handler(step, 100)])
 

@@ -25,5 +25,5 @@ def test_a_supersession_after_any_listing_leaves_one_live_claim(box, monkeypatch
     monkeypatch.setattr(layers, "claim_files", list_then_write)
     repo = repos.require(str(box.repo))
     project = [layers.project_layer(repo)]
-    found = claim_rows.load(repo, project) if cached else claim_rows.uncached(project)
+    found = claim_rows.load(repo, project, write=cached)
     assert [claim.statement for claim in standing.live(found.claims)] == [f"Use port {sum(writes)}"]

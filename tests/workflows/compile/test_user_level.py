@@ -118,7 +118,7 @@ def test_the_start_up_hook_catches_up_with_a_sync_and_dirties_no_tracked_file(us
     trace = {"PYTHONPROFILEIMPORTTIME": "1"}
     second = user.recall("hook", "--agent", "claude", stdin=START, env=trace)
     assert "Sign commits." not in second.out
-    assert "user_level_sync" in second.err
+    assert "user_staleness" in second.err
     assert "manifest" not in second.err
 
 
@@ -152,3 +152,14 @@ def test_writers_at_once_lose_no_rule(user):
     words = ("apples", "bridges", "cellos", "dunes")
     user.together([("remember", "--global", f"Never mention {word}") for word in words])
     assert [counts(user, word) for word in words] == [[1, 1, 1]] * len(words)
+
+
+def test_a_broken_rules_line_stays_even_without_a_record_of_the_last_compile(user):
+    broken = sync(user, "pref-sign", "Sign commits.")
+    sync(user, "pref-short", "Keep answers short.")
+    user.recall("compile", "--global")
+    broken.write_text(broken.read_text().replace("modality: must", "modality: [must"))
+    (user.home / ".recall/.state/compiled-v1.json").unlink()
+    said = user.recall("compile", code=None)
+    assert counts(user, "Sign commits.") == counts(user, "Keep answers short.") == [1, 1, 1]
+    assert "typed" not in said.err

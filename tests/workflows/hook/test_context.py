@@ -180,7 +180,8 @@ def test_in_a_large_vault_a_word_in_passing_is_not_enough_and_one_word_fills_no_
         claims = sorted(
             catalog.from_contents(layers.global_layer(), files).claims, key=lambda c: c.path
         )
-        return match.bearing_on(prompt, weigh.postings(claims))
+        table = weigh.postings(claims)
+        return match.bearing_on(prompt, lambda terms: {t: table[t] for t in terms if t in table})
 
     assert (found("a zeppelin?", 0), found("a zeppelin?", 300)) == ([0], [])
     assert found("retire the zeppelin", 300) == [0]

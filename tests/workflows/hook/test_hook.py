@@ -13,6 +13,7 @@ from support import RECALL, ROOT
 START = {"hook_event_name": "SessionStart", "session_id": "a"}
 PROMPT = {"hook_event_name": "UserPromptSubmit", "prompt": "staging or pnpm?"}
 TOOL = {"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "npm i"}}
+ALLOWED = TOOL | {"tool_input": {"command": "pnpm i"}}
 HOOK = ("hook", "--agent", "claude")
 
 
@@ -77,7 +78,7 @@ def test_hooks_answer_where_nothing_can_be_written(box, vault):
         assert (word in result.out, result.err) == (True, "")
 
 
-@pytest.mark.parametrize("event", [START, PROMPT, TOOL], ids=["start", "prompt", "tool"])
+@pytest.mark.parametrize("event", [START, PROMPT, ALLOWED], ids=["start", "prompt", "tool"])
 def test_a_warm_hook_imports_nothing_slow_and_no_prose_index(box, vault, event):
     time.sleep(0.05)  # A file that has only just changed is not trusted to the cache.
     box.recall(*HOOK, stdin=json.dumps(event))
@@ -88,7 +89,7 @@ def test_a_warm_hook_imports_nothing_slow_and_no_prose_index(box, vault, event):
     slow = """click yaml markdown_it typing pathlib dataclasses subprocess platformdirs json re
         tomllib hashlib filelock recall.search recall.index.db""".split()
     assert "recall_cli.fast_hook" in loaded
-    assert done.out
+    assert bool(done.out) == (event is not ALLOWED)
     assert loaded.intersection(slow) == set()
     assert not list(box.home.rglob("index.db"))
 
