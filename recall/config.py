@@ -36,6 +36,12 @@ SETTINGS = {
     ),
     "budget.must": Setting(6000, (PROJECT, PERSONAL), "Characters for the must rules."),
     "budget.should": Setting(3000, (PROJECT, PERSONAL), "Characters for the should rules."),
+    "deliver.instructions": Setting(
+        True, (PROJECT, PERSONAL), "Whether hooks bring an agent the instructions that it lacks."
+    ),
+    "deliver.exclude": Setting(
+        [], (PROJECT, PERSONAL), 'Instruction files that hooks leave out, such as ["GEMINI.md"].'
+    ),
     "accounts.personal_tree": Setting(
         "~/Git/personal", (PERSONAL,), "Repos under this folder always use ~/.claude."
     ),
@@ -128,7 +134,8 @@ class Config:
         kind = type(setting.default)
         if type(value) is not kind or (isinstance(value, int) and value < 0):
             quoted = kind is int and isinstance(value, str) and value.isdigit()
-            raise self.fault(key, f"`{key}` must be {_TYPE_NAMES[kind]}{', unquoted' * quoted}")
+            hint = ", unquoted" if quoted else ""
+            raise self.fault(key, f"`{key}` must be {_TYPE_NAMES[kind]}{hint}")
         return value
 
     def text(self, key: str) -> str:

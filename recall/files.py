@@ -314,7 +314,7 @@ def _swap(path: str, old: bytes, temp: str | None) -> bool:
     try:
         if sys.platform != "win32":  # There an open file cannot be replaced.
             handle = os.open(path, os.O_RDONLY | _NEVER_WAIT)
-            if _locked(handle) and not os.path.samestat(os.fstat(handle), os.stat(path)):
+            if lock_handle(handle) and not os.path.samestat(os.fstat(handle), os.stat(path)):
                 return False
         if read(path) != old:
             return False
@@ -330,8 +330,8 @@ def _swap(path: str, old: bytes, temp: str | None) -> bool:
     return True
 
 
-def _locked(handle: int) -> bool:
-    """We hold this lock for an instant. Another program may hold it for good, so the wait ends."""
+def lock_handle(handle: int) -> bool:
+    """Lock an open file until it is closed. The wait ends, as a holder may never let go."""
     if sys.platform == "win32":
         return False
     import fcntl

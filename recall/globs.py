@@ -24,6 +24,28 @@ def matches(glob: str, name: str) -> bool:
     )
 
 
+def selects(patterns: Sequence[str], name: str) -> bool:
+    """Whether `name` matches one of `patterns`, and none of those that start with `!`.
+
+    Exclusions alone select everything else.
+    """
+    wanted = [glob for glob in patterns if not glob.startswith("!")]
+    if not patterns or (wanted and not any(matches(glob, name) for glob in wanted)):
+        return False
+    return not any(matches(glob[1:], name) for glob in patterns if glob.startswith("!"))
+
+
+def listed(text: str) -> list[str]:
+    """The globs in `a,b`. A comma inside braces belongs to its glob."""
+    found, depth, start = [], 0, 0
+    for at, character in enumerate(text):
+        depth = max(0, depth + {"{": 1, "}": -1}.get(character, 0))
+        if character == "," and not depth:
+            found.append(text[start:at])
+            start = at + 1
+    return [glob for part in (*found, text[start:]) if (glob := part.strip(" \t\"'"))]
+
+
 def base_holds(glob: str, name: str) -> bool:
     """Whether `name` is, or lies in, the folder that `glob` starts with: `web` in `web/**/*.ts`."""
     for one in alternatives(glob):

@@ -48,33 +48,59 @@ def erase(claim_id: str) -> None:
 
 
 class Conversation:
-    """The claims that one conversation has been given. Without an id, nothing is kept."""
+    """What one conversation has been given, as short keys. Without an id, nothing is kept."""
 
     def __init__(self, agent: str, session: str) -> None:
         self._folder = os.path.join(locations.data_folder(), _CONVERSATIONS)
         name = locations.repo_id(f"{agent}-{session.encode(errors='replace').decode()}")
         self._path = os.path.join(self._folder, name) if session else None
+        self.is_kept = bool(session)
+        self._given: set[str] | None = None
+        self._turn: int | None = None
 
     def given(self) -> set[str]:
-        try:
-            data = files.read(self._path) if self._path else None
-        except StorageError:
-            return set()
-        return set((data or b"").decode(errors="replace").splitlines())
+        if self._given is None:
+            try:
+                data = files.read(self._path) if self._path else None
+            except StorageError:
+                data = None
+            self._given = set((data or b"").decode(errors="replace").split("\n"))
+        return self._given
 
-    def add(self, keys: list[str]) -> None:
-        if self._path and keys:
+    def named(self, kind: str) -> list[str]:
+        """What follows `kind` in each key that starts with it."""
+        return sorted(key[len(kind) + 1 :] for key in self.given() if key.startswith(f"{kind} "))
+
+    def take_turn(self) -> None:
+        """Wait for the conversation's other hooks, until `close`. An agent runs tools at once."""
+        if self._path and self._turn is None:
             is_new = not os.path.exists(self._path)
-            _append(self._path, keys)
+            self._turn, self._given = _opened(self._path), None
+            if self._turn is not None:
+                files.lock_handle(self._turn)
             if is_new:
                 self._drop_oldest()
 
+    def add(self, keys: Iterable[str]) -> None:
+        if new := [key for key in dict.fromkeys(keys) if key not in self.given()]:
+            self.take_turn()
+            self.given().update(new)
+            if self._path:
+                _append(self._path, [key for key in new if "\n" not in key])
+
     def clear(self) -> None:
+        self.close()
+        self._given = set()
         try:
             if self._path:
                 os.unlink(self._path)
         except OSError:
             pass
+
+    def close(self) -> None:
+        if self._turn is not None:
+            os.close(self._turn)
+            self._turn = None
 
     def _drop_oldest(self) -> None:
         try:
@@ -91,17 +117,24 @@ def _field(text: str) -> str:
     return " ".join(text.split())
 
 
-def _append(path: str, lines: list[str]) -> int:
-    """Add lines by one write, so that hooks running at once do not mix them. Returns the size."""
+def _opened(path: str) -> int | None:
     flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT
     flags |= getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
     try:
         files.make_folder(os.path.dirname(path), private=True)
-        handle = os.open(path, flags, 0o600)
-        try:
-            os.write(handle, "".join(f"{line}\n" for line in lines).encode(errors="replace"))
-            return os.fstat(handle).st_size
-        finally:
-            os.close(handle)
+        return os.open(path, flags, 0o600)
     except (OSError, StorageError):
+        return None
+
+
+def _append(path: str, lines: list[str]) -> int:
+    """Add lines by one write, so that hooks running at once do not mix them. Returns the size."""
+    if (handle := _opened(path)) is None:
         return 0
+    try:
+        os.write(handle, "".join(f"{line}\n" for line in lines).encode(errors="replace"))
+        return os.fstat(handle).st_size
+    except OSError:
+        return 0
+    finally:
+        os.close(handle)

@@ -5,14 +5,16 @@ Lines are matched by their words. Rendering each rule to compare it would cost a
 
 from __future__ import annotations
 
+from recall.instructions.passages import key_of
 from recall.record import Record
 from recall.vault.claim import Claim
-from recall_adapters import loading
 from recall_compiler.core.line_parts import NEGATIONS, SCOPE, WHY, pointer
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator, Sequence
+
+    from recall_adapters import loading
 
 
 class Copy(Record):
@@ -25,10 +27,12 @@ class Copy(Record):
 
 def copies(files: Sequence[loading.LoadedFile], claims: Iterable[Claim]) -> dict[str, list[Copy]]:
     """By claim path, every line of `files` that holds that rule."""
+    from recall_adapters.loading import CUT
+
     lines: dict[str, list[tuple[str, str]]] = {}
     for file in files:
         arrived = file.text.split("\n")
-        for line in arrived[:-1] if file.state == loading.CUT else arrived:
+        for line in arrived[:-1] if file.state == CUT else arrived:
             if line.startswith("- "):
                 lines.setdefault(_words(line[2:].rstrip()), []).append((file.path, line))
     binding = [claim for claim in claims if claim.modality]
@@ -94,3 +98,8 @@ def _as_written(text: str) -> str:
 
         return escape.inline(text)
     return " ".join(text.split())
+
+
+def words_key(claim: Claim) -> str:
+    """The key of a passage that says all that this claim does."""
+    return key_of(f"{claim.statement}{WHY}{claim.why})" if claim.why else claim.statement)

@@ -13,19 +13,23 @@ if TYPE_CHECKING:
 
     from recall.guard.edits import Edit
 
-START, PROMPT, TOOL = "start", "prompt", "tool"
+START, PROMPT, TOOL, AFTER_TOOL = "start", "prompt", "tool", "after-tool"
 CONTEXT_CAP = 9_800
 """Claude Code cuts context at 10,000 characters and Codex at as many bytes. Our JSON fits too."""
 
 _KINDS = {
     "SessionStart": START,
+    "SubagentStart": START,
     "UserPromptSubmit": PROMPT,
     "BeforeAgent": PROMPT,
     "PreToolUse": TOOL,
     "BeforeTool": TOOL,
+    "PostToolUse": AFTER_TOOL,
+    "AfterTool": AFTER_TOOL,
 }
 _SHELL_TOOLS = ("Bash", "PowerShell", "run_shell_command", "shell", "shell_command", "exec_command")
 _EDIT_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit", "write_file", "replace")
+_READ_TOOLS = ("Read", "read_file")
 _JSON_ESCAPES = {code: f"\\u{code:04x}" for code in range(32)} | {
     10: "\\n",
     34: '\\"',
@@ -44,14 +48,22 @@ class Protocol(Record):
     expands_mentions: bool = False
     denies_by_decision: bool = False
     reads_files_after_start: bool = False
+    cap: int = CONTEXT_CAP
+    """The most that one answer may cost."""
+    context_before_tool: bool = True
+    """Whether it takes context with the event before a tool. If not, it does with the one after."""
+    loading_tools: tuple[str, ...] = ()
+    """The tools with which it loads the instruction files of a path by itself."""
+    bare_subagents: tuple[str, ...] = ()
+    """The kinds of subagent that start with no instruction file."""
 
     def cost(self, line: str) -> int:
-        """What a line takes of CONTEXT_CAP, with its end and its escapes."""
+        """What some text takes of the cap, with its escapes and one more line end."""
         size = len(line)
         if not line.isascii():
             size = len(line.encode()) if self.counts_bytes else len(line.encode("utf-16-le")) // 2
-        escapes = line.count('"') + line.count("\\") + 2 * self.expands_mentions * line.count("@")
-        return size + escapes + 2
+        size += line.count('"') + line.count("\\") + line.count("\n") + 5 * line.count("\t")
+        return size + 2 + (2 * line.count("@") if self.expands_mentions else 0)
 
     def context(self, event: Event, text: str) -> str:
         if self.expands_mentions and event.kind == START:
@@ -68,9 +80,17 @@ class Protocol(Record):
 
 
 PROTOCOLS = {
-    "claude": Protocol(reads_files_after_start=True),
+    "claude": Protocol(
+        reads_files_after_start=True, loading_tools=("Read",), bare_subagents=("Explore", "Plan")
+    ),
     "codex": Protocol(counts_bytes=True),
-    "gemini": Protocol(expands_mentions=True, denies_by_decision=True),
+    "gemini": Protocol(
+        expands_mentions=True,
+        denies_by_decision=True,
+        cap=60_000,
+        context_before_tool=False,
+        loading_tools=("read_file", "write_file", "replace"),
+    ),
 }
 
 
@@ -84,6 +104,19 @@ class Event(Record):
 
     def text(self, key: str) -> str:
         return _text(self.fields, key)
+
+    @property
+    def session(self) -> str:
+        """A subagent has its parent's session id, but a conversation of its own."""
+        return "/".join(filter(None, (self.text("session_id"), self.text("agent_id"))))
+
+    def file_read(self) -> tuple[str, bool]:
+        """The file that a reading tool would open, if any, and whether it reads all of it."""
+        given = self._input()
+        name = _text(given, "file_path", "absolute_path")
+        if self.text("tool_name") not in _READ_TOOLS or not name:
+            return "", False
+        return self._path(name), not given.keys() & {"offset", "limit", "start_line", "end_line"}
 
     def prompt(self) -> str:
         """What the user typed. Headless Gemini puts the start-up hooks' text before it."""

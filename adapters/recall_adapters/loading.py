@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 
-from recall import files, limits, locations, markdown, paths
-from recall.instructions import imports
+from recall import files, globs, limits, locations, markdown, paths
+from recall.instructions import imports, rule_files
 from recall.instructions.agent import Agent, Reading
+from recall.instructions.rule_files import Scope
 from recall.record import Record
 from recall_adapters.settings import peek
 
@@ -36,6 +37,8 @@ class LoadedFile(Record):
     state: str
     text: str = ""
     cause: str = ""
+    globs: tuple[str, ...] = ()
+    """What a rule file that is ON_DEMAND waits for."""
 
 
 def folders(cwd: str, top: str | None) -> list[str]:
@@ -48,14 +51,42 @@ def folders(cwd: str, top: str | None) -> list[str]:
 
 def load(agent: Agent, cwd: str, top: str | None) -> list[LoadedFile]:
     """Every file that the agent loads or passes over, user-level ones first."""
+    loader = _started(agent, cwd, top)
+    if top and loader.reading.below:
+        loader.later(_with_own_blocks(top, os.path.realpath(cwd)))
+    return loader.files
+
+
+def _started(agent: Agent, cwd: str, top: str | None) -> _Loader:
     project = folders(cwd, top)
     loader = _Loader(agent.tailor(agent, project) if agent.tailor else agent.reading, top)
     for slot in loader.reading.user:
         loader.slot([agent.path(name) for name in slot])
     loader.project(folders(cwd, os.sep) if loader.reading.above_top else project)
-    if top and loader.reading.below:
-        loader.later(_with_own_blocks(top, project[-1]))
-    return loader.files
+    return loader
+
+
+def arrived(agent: Agent, cwd: str, top: str, read: Sequence[str]) -> list[LoadedFile]:
+    """The files that the agent has once it has read these files of the repo with its own tools."""
+    loader = _started(agent, cwd, top)
+    for name in read if loader.reading.below else ():
+        chain = folders(os.path.dirname(os.path.join(top, name)), top)
+        for folder in chain:
+            if folder != cwd and paths.inside(folder, cwd):
+                loader.project([folder])
+    names = [os.path.join(top, name).replace(os.sep, "/") for name in read]
+    return [
+        file
+        for file in loader.files
+        if file.state in (WHOLE, CUT) or any(_applies(file, name, top) for name in names)
+    ]
+
+
+def _applies(file: LoadedFile, path: str, top: str) -> bool:
+    """Whether a rule file that waits for a matching file is loaded with the one at `path`."""
+    inside = paths.inside(file.path, top)
+    base = (rule_files.folder_of(file.path.replace(os.sep, "/")) if inside else None) or f"{top}/"
+    return path.startswith(base) and globs.selects(file.globs, path[len(base) :])
 
 
 def with_imports(agent: Agent, path: str) -> list[LoadedFile]:
@@ -146,11 +177,12 @@ class _Loader:
         text = files.decode(data, lenient=True)
         if 0 < reading.cut_at < len(text):
             text, state = text[: reading.cut_at], CUT
-        if is_rule and _is_scoped(text, reading.scope_keys):
+        scope = _scope(path, text, reading) if is_rule else Scope()
+        if scope.mode != rule_files.ALWAYS:
             state = ON_DEMAND
         if reading.drops_comments and "<!--" in text:
             text = _without_comment_lines(text)
-        self.files.append(LoadedFile(path, size, state, text, by))
+        self.files.append(LoadedFile(path, size, state, text, by, scope.globs))
         if reading.imports and state == WHOLE and depth < imports.DEPTH:
             for name in imports.named(text, parses_markdown=reading.drops_comments)[:_MOST_IMPORTS]:
                 name = os.path.expanduser(name.replace("\0", ""))
@@ -186,9 +218,16 @@ def _matching(name: str) -> list[str]:
     )
 
 
-def _is_scoped(text: str, keys: Sequence[str]) -> bool:
-    lines = text.split("\n")
-    return any(line.partition(":")[0] in keys for line in lines[: markdown.frontmatter_end(lines)])
+def _scope(path: str, text: str, reading: Reading) -> Scope:
+    name = path.replace(os.sep, "/")
+    if rule_files.folder_of(name) is not None:
+        return rule_files.scope_of(name, text)
+    # A user-level folder of rules, or that of a plugin's agent.
+    fields = rule_files.frontmatter(text)
+    listed = [
+        g for key in reading.scope_keys for item in fields.get(key, ()) for g in globs.listed(item)
+    ]
+    return Scope(rule_files.BY_GLOB, tuple(listed)) if listed else Scope()
 
 
 def _without_comment_lines(text: str) -> str:

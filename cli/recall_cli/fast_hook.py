@@ -11,6 +11,11 @@ from recall import limits
 from recall.errors import RecallError, UsageError
 from recall_cli import output
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from recall_adapters.hook_protocol import Event
+    from recall_workflows.hook.session import Session
+
 
 def main(args: list[str]) -> int:
     try:
@@ -34,32 +39,56 @@ def _answer(args: list[str]) -> None:
     if sys.stdin is None or sys.stdin.isatty():
         raise UsageError("it reads an agent's event on stdin; see `recall context` for its text")
     event = hook_protocol.read(limits.read(sys.stdin.buffer, limits.HOOK_INPUT_BYTES))
-    client = hook_protocol.PROTOCOLS[agent]
-    session = event.text("session_id")
-    if event.kind == hook_protocol.TOOL:
+    if not event.kind:
+        return
+    from recall_workflows.hook.session import Session
+
+    with Session(agent, event.folder, event.session) as session:
+        if event.kind == hook_protocol.START:
+            _on_start(session, event)
+        elif event.kind == hook_protocol.PROMPT:
+            from recall_workflows.hook import context
+
+            _send_context(session, event, context.for_prompt(session, event.prompt()))
+        else:
+            _on_tool(session, event, before=event.kind == hook_protocol.TOOL)
+
+
+def _on_start(session: Session, event: Event) -> None:
+    from recall_workflows.hook import context
+
+    source = event.text("source")
+    bare = event.text("agent_type") in session.protocol.bare_subagents
+    # The text makes up for what the client's files lack at the time that it reads them.
+    first = session.protocol.reads_files_after_start and source == "startup"
+    try:
+        if first:
+            context.refresh_user_level(session)
+    finally:
+        _send_context(session, event, context.begin(session, resumed=source == "resume", bare=bare))
+    if not first:
+        context.refresh_user_level(session)
+
+
+def _on_tool(session: Session, event: Event, *, before: bool) -> None:
+    from recall_workflows.hook import tool_call
+
+    call = tool_call.of(event)
+    if before and (call.commands or call.edits):
         from recall_workflows.hook import guarding
 
-        if reason := guarding.refusal(event, output.warn):
-            _send(client.denial(event, output.safe(reason)))
-    elif event.kind == hook_protocol.PROMPT:
-        from recall_workflows.hook import context
+        if reason := guarding.refusal(session, call, output.warn):
+            _send(session.protocol.denial(event, output.safe(reason)))
+            return
+    if session.protocol.context_before_tool or not before:
+        from recall_workflows.hook import in_place
 
-        if text := context.for_prompt(agent, event.folder, session, event.prompt()):
-            _send(client.context(event, output.safe(text)))
-    elif event.kind == hook_protocol.START:
-        from recall_workflows.hook import context
+        _send_context(session, event, in_place.for_tool(session, call, event.text("tool_name")))
 
-        source = event.text("source")
-        # The text makes up for what the client's files lack at the time that it reads them.
-        first = client.reads_files_after_start and source == "startup"
-        try:
-            if first:
-                context.refresh_user_level(event.folder)
-        finally:
-            if text := context.begin(agent, event.folder, session, resumed=source == "resume"):
-                _send(client.context(event, output.safe(text)))
-        if not first:
-            context.refresh_user_level(event.folder)
+
+def _send_context(session: Session, event: Event, text: str) -> None:
+    if text:
+        _send(session.protocol.context(event, output.safe(text)))
 
 
 def _send(answer: str) -> None:

@@ -22,8 +22,10 @@ from recall.vault.layers import Layer
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Callable, Sequence
     from typing import Any
+
+    from recall.index.prepared import Prepared
 
 _ITEM, _FIELD = "\x1e", "\x1f"
 _LISTS = [at for at, name in enumerate(Claim._fields) if Claim._field_defaults.get(name) == ()]
@@ -85,6 +87,30 @@ def version(db: ClaimsDb, layer: Layer) -> int | None:
 
     None means that the rows cannot be vouched for. A warm call lists no folder.
     """
+    if layer not in db.versions:
+        db.versions[layer] = _version(db, layer)
+    return db.versions[layer]
+
+
+def prepared(
+    db: ClaimsDb,
+    layers: Sequence[Layer],
+    name: str,
+    given: object,
+    make: Callable[[Catalog], dict[str, Any]],
+) -> Prepared:
+    """What `make` gives for the claims, kept until one of them or `given` changes."""
+    from recall.index.prepared import Prepared
+
+    present = [layer for layer in layers if os.path.lexists(layer.folder)]
+    versions = [version(db, layer) for layer in present]
+    key = (ascii(present), versions, given) if present and None not in versions else None
+    return Prepared(
+        db, f"claims {name}", key, lambda: make(select_all(db, present)) if present else {}
+    )
+
+
+def _version(db: ClaimsDb, layer: Layer) -> int | None:
     place = ascii(layer)
     for names, marks in db.select("SELECT paths, marks FROM watches WHERE place = ?", place):
         if isinstance(names, bytes) and hash(tuple(watch.Watch(names).sweep())) == marks:
@@ -148,7 +174,8 @@ def _refresh(db: ClaimsDb, layer: Layer) -> tuple[Catalog, int]:
             ("DELETE FROM claims WHERE place = ? AND path = ?", [(place, path) for path in rows]),
             (_INSERT, added),
             ("DELETE FROM watches WHERE place = ?", [(place,)]),
-            ("DELETE FROM prepared", [()] if rows else []),  # It may quote a claim that is gone.
+            # What was prepared from the claims may quote one that is gone.
+            ("DELETE FROM prepared WHERE name GLOB 'claims *'", [()] if rows else []),
         )
     found = catalog.of_files(layer, known)
     return found._replace(findings=skipped + found.findings), total

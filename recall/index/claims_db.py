@@ -48,6 +48,8 @@ class ClaimsDb:
         self._path = ""
         self._db: apsw.Connection | None = None
         self._is_ours = False
+        self.versions: dict[object, int | None] = {}
+        """Of each layer that was checked while this was open."""
 
     def __enter__(self) -> ClaimsDb:
         return self

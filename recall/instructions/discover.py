@@ -4,28 +4,15 @@ from __future__ import annotations
 
 import os
 import posixpath
-import re
 
 from recall import files, limits, paths
 from recall.errors import RecallError
 from recall.git import queries
 from recall.git.repo import Repo
-from recall.instructions import imports
+from recall.instructions import imports, rule_files
+from recall.instructions.rule_files import is_personal as is_personal
 
 AT_TOP = ("AGENTS.md", "CLAUDE.md", "GEMINI.md", "CLAUDE.local.md", "AGENTS.override.md")
-_NAMES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md", ".cursorrules", ".windsurfrules", ".clinerules")
-_IN_FOLDERS = (
-    r"\.claude/(?:CLAUDE\.md|rules/.+\.md)|\.cursor/rules/.+\.mdc?"
-    r"|\.github/(?:copilot-instructions|instructions/.+\.instructions)\.md"
-    r"|\.(?:clinerules|windsurf/rules)/.+\.md"
-)
-_FILE = re.compile(rf"(?:(.*?)/)??(?:{_IN_FOLDERS}|{'|'.join(map(re.escape, _NAMES))})")
-_PERSONAL = re.compile(r"(?i)\.(?:local|override)\.mdc?$")
-# Instruction files in these folders are specimens, or belong to another project.
-_NOT_OURS = re.compile(
-    r"(?i)(?:^|/)(?:\..*|_*(?:fixtures?|snapshots)_*|testdata|examples?|samples?|templates?"
-    r"|vendor|third[_-]party|node_modules)(?:/|$)"
-)
 
 
 def instruction_files(repo: Repo) -> list[str]:
@@ -68,23 +55,19 @@ def loaded_files(repo: Repo) -> list[str]:
 def is_text(name: str) -> bool:
     """Whether a file of this name is read as Markdown."""
     base = posixpath.basename(name)
-    return base in _NAMES or base.lower().endswith((".md", ".mdc", ".markdown", ".txt"))
-
-
-def is_personal(name: str) -> bool:
-    """Whether the name, like CLAUDE.local.md, marks one person's file."""
-    return bool(_PERSONAL.search(name))
+    return base in rule_files.PLAIN_FILES or base.lower().endswith(
+        (".md", ".mdc", ".markdown", ".txt")
+    )
 
 
 def governed_folder(name: str) -> str:
     """The folder that an instruction file applies to; nothing for the whole repo."""
-    match = _FILE.fullmatch(name)
-    return match[1] or "" if match else ""
+    return (rule_files.folder_of(name) or "").rstrip("/")
 
 
 def _is_ours(name: str) -> bool:
-    match = _FILE.fullmatch(name)
-    return bool(match and not is_personal(name) and not _NOT_OURS.search(match[1] or ""))
+    folder = rule_files.folder_of(name)
+    return folder is not None and not is_personal(name) and not rule_files.is_foreign(folder)
 
 
 def _nearest_first(name: str) -> tuple[int, bool, str]:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
     Postings = dict[str, tuple[int, ...]]
     """For each stem, the claims that hold it: each as `posting` packs it."""
+    LookUp = Callable[[Iterable[str]], Postings]
 
 ENOUGH = 100
 
@@ -38,8 +39,12 @@ def posting(number: int, points: float) -> int:
     return number * 2 * ENOUGH + min(round(points), 2 * ENOUGH - 1)
 
 
-def bearing_on(prompt: str, look_up: Callable[[Iterable[str]], Postings]) -> list[int]:
-    """The numbers of the claims that bear on `prompt`, best first."""
+def scores(prompt: str, look_up: LookUp) -> dict[int, int]:
+    """The points of each claim that shares a word with `prompt`."""
+    return {number: sum(terms.values()) for number, terms in _shared(prompt, look_up)[1].items()}
+
+
+def _shared(prompt: str, look_up: LookUp) -> tuple[list[str], dict[int, dict[str, int]]]:
     if len(prompt) > _LONGEST_PROMPT:  # What is asked stands before or after what was pasted.
         prompt = f"{prompt[: _LONGEST_PROMPT // 2]} {prompt[-_LONGEST_PROMPT // 2 :]}"
     words = stems(new_tokenizer(), prompt)
@@ -49,6 +54,12 @@ def bearing_on(prompt: str, look_up: Callable[[Iterable[str]], Postings]) -> lis
         for entry in entries:
             number, points = divmod(entry, 2 * ENOUGH)
             shared.setdefault(number, {})[term] = points
+    return words, shared
+
+
+def bearing_on(prompt: str, look_up: LookUp) -> list[int]:
+    """The numbers of the claims that bear on `prompt`, best first."""
+    words, shared = _shared(prompt, look_up)
     scores = {number: sum(terms.values()) for number, terms in shared.items()}
     # The longer the prompt, the more words it shares with any claim by chance.
     needed = ENOUGH * max(1, len(set(words)) / _SHORT_PROMPT_WORDS) ** 0.4

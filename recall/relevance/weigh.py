@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from recall.english import word_lists
 from recall.index import tokens
+from recall.instructions.passages import Passage
 from recall.relevance.match import ENOUGH, new_tokenizer, posting, stems
 from recall.vault.claim import Claim
 
@@ -111,3 +112,18 @@ class _Scale:
 
     def _stems(self, text: str) -> list[str]:
         return stems(self._tokenizer, text)
+
+
+def of_passages(passages: Sequence[Passage], about: str) -> Postings:
+    """Passages are weighed as claims are: headings count as a reason, and `about` as a topic."""
+    return postings(
+        [
+            Claim(
+                "",
+                passage.text if passage.key else "",
+                why=" ".join(passages[at].text for at in passage.parents) if passage.key else "",
+                topics=(about,) if passage.key else (),
+            )
+            for passage in passages
+        ]
+    )

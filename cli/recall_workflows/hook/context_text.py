@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from typing import Any
+from zlib import crc32
 
 from recall import credentials, locations, paths
 from recall.errors import RecallError
@@ -38,13 +39,22 @@ _Item = tuple[str, Claim, Sequence[str]]
 
 
 def start(
-    catalog: Catalog, files: Sequence[LoadedFile], top: str | None, protocol: Protocol, today: str
+    catalog: Catalog,
+    files: Sequence[LoadedFile],
+    top: str | None,
+    protocol: Protocol,
+    today: str,
+    reserved: int = 0,
 ) -> tuple[Any, ...]:
-    """The fields of the start-up `Context`."""
+    """The fields of the start-up `Context`. Claims that bind no one leave `reserved` of the cap.
+
+    A claim with `paths` waits until the agent touches one of them.
+    """
     known = _bounded(catalog.claims)
     live = standing.live(known)
     losers = standing.overridden(live)
-    claims = _offered([claim for claim in live if claim not in losers])
+    offered = _offered([claim for claim in live if claim not in losers])
+    claims = [claim for claim in offered if not (top and claim.paths)]
     arrived, counting = held.copies(files, known), _counting_layers(files, top)
     rules: list[_Item] = [
         (_RULES, claim, _forms(claim))
@@ -67,7 +77,7 @@ def start(
         for copy in arrived.get(claim.path, ())[:1]
         if copy.line not in sound and not (top and paths.inside(copy.path, top)) and _is_safe(claim)
     ]
-    notes = _notes(catalog, claims, today)
+    notes = _notes(catalog, offered, today)
     frame = [
         _INTRO,
         "",
@@ -86,6 +96,7 @@ def start(
     room = CONTEXT_CAP - _ROOM_FOR_COUNT - sum(map(protocol.cost, frame))
     chosen = _fit([*rules, *lifted], room, protocol)
     room -= sum(protocol.cost(line) for _, line in chosen)
+    room = min(room, room + protocol.cap - CONTEXT_CAP - reserved)
     facts = [claim for claim in claims if not claim.binding]
     for claim in facts:
         if room > len(claim.id) + min(len(claim.statement), len(claim.title)):
@@ -117,6 +128,27 @@ def prompt_table(catalog: Catalog, repo: Repo | None, longest: int) -> dict[str,
         )
         line = next(fitting, f"- {_pointer(claim)}")
         table[f"#{number}"] = claim.path, line
+    return table
+
+
+def scoped_table(catalog: Catalog) -> dict[str, Any]:
+    """For each set of `paths`, its claims as passages, each with its scope and id.
+
+    `all` lists the sets, each with a checksum by which a conversation sees that it has changed.
+    """
+    table: dict[str, Any] = {"all": []}
+    groups: dict[tuple[str, ...], list[Claim]] = {}
+    for claim in _offered(standing.prevailing(_bounded(catalog.claims))):
+        if claim.paths:
+            groups.setdefault(claim.paths, []).append(claim)
+    for patterns, claims in groups.items():
+        rows = [
+            (1, f"{_forms(c._replace(paths=()))[0]}\n", held.words_key(c), (), (c.scope, c.id))
+            for c in claims
+        ]
+        item = f"on record for {', '.join(map(escape.code, patterns))}"
+        table[item] = rows
+        table["all"].append((item, crc32(ascii(rows).encode()), patterns))
     return table
 
 

@@ -3,16 +3,12 @@
 from __future__ import annotations
 
 import os
-import sys
 
-from recall import limits
-from recall.errors import Refused
 from recall.git import repo as repos
 from recall.git.repo import Repo
 from recall.guard import judge
 from recall.index import claim_rows
 from recall.index.claims_db import ClaimsDb
-from recall.vault import layers
 from recall.vault.claim import PROJECT, Claim
 
 TYPE_CHECKING = False
@@ -21,34 +17,19 @@ if TYPE_CHECKING:
 
     from recall.guard.commands import Command
     from recall.guard.edits import Edit
-    from recall_adapters.hook_protocol import Event
+    from recall_workflows.hook.session import Session
+    from recall_workflows.hook.tool_call import ToolCall
 
 _LONGEST_QUOTE = 2000
 _MOST_REPOS = 8
 
 
-def refusal(event: Event, warn: Callable[[str], None]) -> str:
+def refusal(session: Session, call: ToolCall, warn: Callable[[str], None]) -> str:
     """Why the tool must not run, for the model to read; nothing if it may."""
-    line, folder = event.shell_line()
-    edits = event.edits()
-    commands: list[Command] = []
-    if len(line) > limits.COMMAND_CHARACTERS:
-        raise Refused(
-            f"the command is over {limits.COMMAND_CHARACTERS:,} characters, so no guard read it;"
-            " split it"
-        )
-    if line:
-        from recall.guard.commands import run_by
-        from recall.guard.edits import by_command
-
-        commands = run_by(line, folder)
-        # To PowerShell a backslash parts a path. On Windows no event says which shell is meant.
-        if "\\" in line and (sys.platform == "win32" or event.text("tool_name") == "PowerShell"):
-            commands += run_by(line.replace("\\", "/"), folder)
-        edits = [edit for command in commands for edit in by_command(command)]
+    commands, edits = call.commands, call.edits
     if not commands and not edits:
         return ""
-    for repo, claims, own in _guards(event.folder, commands, edits):
+    for repo, claims, own in _guards(session, commands, edits):
         checker = judge.Judge(repo.top if repo else None)
         breach = checker.breach(claims, own, edits)
         for claim, cause in checker.skipped.items():
@@ -64,20 +45,21 @@ def refusal(event: Event, warn: Callable[[str], None]) -> str:
 
 
 def _guards(
-    folder: str, commands: list[Command], edits: list[Edit]
+    session: Session, commands: list[Command], edits: list[Edit]
 ) -> Iterator[tuple[Repo | None, list[Claim], list[Command]]]:
     """The guards of each repo that the call touches, with the commands that run there.
 
     The user's own come first and are loaded apart, so that nothing in a repo can hold them up.
     """
-    home = repos.find(folder)
+    home, folder = session.repo, session.folder
     folders = {*(c.folder for c in commands), *(os.path.dirname(edit.path) for edit in edits)}
     owners = {place: home if place == folder else _repo_of(place) for place in folders}
     touched = list(dict.fromkeys([home, *filter(None, owners.values())]))[:_MOST_REPOS]
     for personal in (True, False):
         for repo in touched:
-            chosen = [one for one in layers.visible(repo) if (one.name != PROJECT) == personal]
-            with ClaimsDb(repo) as db:
+            chosen = [one for one in session.layers(repo) if (one.name != PROJECT) == personal]
+            with ClaimsDb(repo) as other:
+                db = session.db if repo == home else other
                 claims = judge.guarding(claim_rows.select_for_guards(db, chosen))
             # A command in no repo at all still answers to the one that the agent works in.
             yield repo, claims, [c for c in commands if (owners[c.folder] or home) == repo]

@@ -1,0 +1,35 @@
+"""Where one hook call takes place: the agent, its folder and repo, and its conversation."""
+
+from __future__ import annotations
+
+from recall import usage
+from recall.git import repo as repos
+from recall.git.repo import Repo
+from recall.index.claims_db import ClaimsDb
+from recall.vault import layers
+from recall.vault.layers import Layer
+from recall_adapters.hook_protocol import PROTOCOLS
+
+
+class Session:
+    """With no `name` nothing is remembered, and with `write` false the index is only read."""
+
+    def __init__(self, agent: str, folder: str, name: str = "", *, write: bool = True) -> None:
+        self.agent, self.protocol, self.folder = agent, PROTOCOLS[agent], folder
+        self.repo = repos.find(folder)
+        self.top = self.repo.top if self.repo else None
+        self.conversation = usage.Conversation(agent, name)
+        self.db = ClaimsDb(self.repo, write=write)
+        self._layers: dict[Repo | None, list[Layer]] = {}
+
+    def __enter__(self) -> Session:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.conversation.close()
+        self.db.close()
+
+    def layers(self, repo: Repo | None) -> list[Layer]:
+        if repo not in self._layers:
+            self._layers[repo] = layers.visible(repo)
+        return self._layers[repo]

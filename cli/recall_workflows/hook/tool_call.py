@@ -1,0 +1,71 @@
+"""What a tool call would do: the commands that it runs, its edits, and the paths that it names."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from recall import limits
+from recall.errors import Refused
+from recall.record import Record
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from recall.guard.commands import Command
+    from recall.guard.edits import Edit
+    from recall_adapters.hook_protocol import Event
+
+_MOST_WORDS, _LONGEST_PATH = 200, 1000
+
+
+class ToolCall(Record):
+    """`read` are the files that it opens, and `shown` those that the agent then has in full."""
+
+    commands: list[Command]
+    edits: list[Edit]
+    read: list[str]
+    shown: list[str]
+
+    def paths(self) -> list[str]:
+        """Every path that it reads, edits or names. A folder ends in a separator."""
+        found = [*self.read, *(edit.path for edit in self.edits)]
+        found += {os.path.join(command.folder, ""): None for command in self.commands}
+        words = [(command, word) for command in self.commands for word in command.words]
+        for command, word in words[:_MOST_WORDS]:
+            word = word.partition("=")[2] if word.startswith("-") else word
+            if not word or len(word) > _LONGEST_PATH or "\0" in word:
+                continue
+            path = command.path(word)
+            # A program's name is no path, and nor is a word that merely has a slash in it.
+            if word == command.words[0] and "/" not in word:
+                continue
+            if os.path.isdir(path):
+                found.append(os.path.join(path, ""))
+            elif os.path.exists(path) or ("*" in word and " " not in word):
+                found.append(path)
+        return list(dict.fromkeys(found))
+
+
+def of(event: Event) -> ToolCall:
+    line, folder = event.shell_line()
+    if not line:
+        path, whole = event.file_read()
+        if path:
+            return ToolCall([], [], [path], [path] if whole else [])
+        edits = event.edits()
+        return ToolCall([], edits, [], [edit.path for edit in edits if edit.old is None])
+    if len(line) > limits.COMMAND_CHARACTERS:
+        raise Refused(
+            f"the command is over {limits.COMMAND_CHARACTERS:,} characters, so no guard read it;"
+            " split it"
+        )
+    from recall.guard.commands import run_by
+    from recall.guard.edits import by_command
+
+    commands = run_by(line, folder)
+    # To PowerShell a backslash parts a path. On Windows no event says which shell is meant.
+    if "\\" in line and (sys.platform == "win32" or event.text("tool_name") == "PowerShell"):
+        commands += run_by(line.replace("\\", "/"), folder)
+    printing = [c for c in commands if c.program == "cat" and not c.outputs and "|" not in line]
+    shown = [command.path(word) for command in printing for word in command.words[1:]]
+    return ToolCall(commands, [edit for c in commands for edit in by_command(c)], [], shown)

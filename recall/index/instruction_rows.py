@@ -1,0 +1,128 @@
+"""A repo's hand-written instruction files in the index: when each applies, and its passages.
+
+Each is read when a hook first needs it, and again once it has changed. No hook lists the repo.
+"""
+
+from __future__ import annotations
+
+import os
+import time
+
+from recall import files, limits, paths
+from recall.errors import RecallError
+from recall.git.repo import Repo
+from recall.index import watch
+from recall.index.claims_db import ClaimsDb
+from recall.index.prepared import Prepared
+from recall.instructions import rule_files
+from recall.instructions.rule_files import Scope
+from recall.record import Record
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from recall.instructions.passages import Passage
+
+_TEXT_ENDINGS = (".md", ".mdc", ".mdx", ".markdown", ".txt", "rules")
+
+
+class RuleFile(Record):
+    """An instruction file that governs `folder`. `mark` changes when the file does."""
+
+    name: str
+    folder: str
+    scope: Scope
+    mark: int
+
+
+class Instructions:
+    def __init__(self, db: ClaimsDb, repo: Repo) -> None:
+        self._db, self._repo, self._now = db, repo, time.time_ns()
+
+    def in_folder(self, folder: str) -> list[RuleFile]:
+        names = rule_files.in_folder(self._repo.top, folder)
+        marks = [self.mark(name) for name in names]
+
+        def make() -> dict[str, Any]:
+            return {"all": [tuple(rule_files.scope_of(n, self._text(n))) for n in names]}
+
+        scopes = [()] * len(names)
+        if any(name[len(folder) :] not in rule_files.PLAIN_FILES for name in names):
+            key = None if watch.UNTRUSTED in marks else (names, marks)
+            scopes = Prepared(self._db, f"folder {folder!a}", key, make).get(["all"])["all"]
+        found = zip(names, scopes, marks, strict=True)
+        return [RuleFile(name, folder, Scope(*scope), mark) for name, scope, mark in found]
+
+    def mark(self, name: str) -> int:
+        """The mark of the file that `name` leads to."""
+        return watch.mark(f"{self._repo.top}/{name}", self._now, follow=True)
+
+    def real_name(self, name: str) -> str | None:
+        """Where `name` leads, if that is a text file of this project."""
+        path = os.path.join(self._repo.top, name)
+        if "\0" in name or not (os.path.isfile(path) and paths.stays_in_tree(path, self._repo.top)):
+            return None
+        real = paths.shown(os.path.realpath(path), self._repo.top)
+        ours = not rule_files.is_foreign(real) and not rule_files.is_personal(real)
+        return real if ours and real.lower().endswith(_TEXT_ENDINGS) else None
+
+    def read(self, real: str) -> tuple[list[Passage], list[str]]:
+        """A file's passages that may be sent, and the paths that it imports.
+
+        There are none if git ignores it, or cannot say.
+        """
+        from recall.instructions.passages import Passage
+
+        marks = [self.mark(real), *(watch.mark(p, self._now) for p in self._ignore_files(real))]
+        key = None if watch.UNTRUSTED in marks else marks
+        table = Prepared(self._db, f"file {real!a}", key, lambda: {"all": self._parse(real)})
+        try:
+            matches_a_rule, found, imported = table.get(["all"])["all"]
+            if matches_a_rule:
+                from recall.git import queries
+
+                if queries.is_ignored(self._repo.top, real):
+                    return [], []
+        except RecallError:
+            return [], []
+        return [Passage._make(values) for values in found], imported
+
+    def _parse(self, real: str) -> tuple[bool, list[tuple[Any, ...]], list[str]]:
+        from recall import credentials
+        from recall.git import queries
+        from recall.instructions import imports, markers, passages
+
+        text = markers.without_block(self._text(real))
+        found = passages.split(text)
+        imported = imports.named(text)
+        for number, passage in enumerate(found):
+            secret = credentials.kind_in(passage.text)
+            only_imports = all(
+                word[0] == "@" and word[1:] in imported for word in passage.text.split()
+            )
+            if secret or only_imports:
+                found[number] = passage._replace(text="", key="")
+            elif not all(found[parent].text for parent in passage.parents):
+                found[number] = passage._replace(key="")  # It cannot go without its heading.
+        matches_a_rule = bool(queries.ignore_rules(self._repo.top, [real]))
+        return matches_a_rule, [tuple(passage) for passage in found], imported
+
+    def _text(self, name: str) -> str:
+        path = os.path.join(self._repo.top, name)
+        if not paths.stays_in_tree(path, self._repo.top):
+            return ""
+        try:
+            return files.read_text(path, limit=limits.DOCUMENT_BYTES)
+        except RecallError:
+            return ""  # `recall doctor` names it.
+
+    def _ignore_files(self, name: str) -> list[str]:
+        ends = [0, *(at + 1 for at, character in enumerate(name) if character == "/")]
+        config = os.environ.get("XDG_CONFIG_HOME") or f"{paths.home()}/.config"
+        return [
+            *(f"{self._repo.top}/{name[:end]}.gitignore" for end in ends),
+            f"{self._repo.common_dir}/info/exclude",
+            f"{config}/git/ignore",
+            f"{paths.home()}/.gitconfig",
+        ]
