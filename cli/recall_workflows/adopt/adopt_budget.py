@@ -1,14 +1,12 @@
-"""Making room in the block for adopted rules, so that no agent gets less than it did."""
+"""Raise the block's budgets, so that imported rules are not condensed."""
 
 from __future__ import annotations
 
-import re
 import sys
 from collections.abc import Mapping, Sequence
 
 from recall import files, locations
 from recall.config import Config
-from recall.errors import BadFile
 from recall.git.repo import Repo
 from recall.vault.claim import GLOBAL, Claim
 from recall.vault.layers import Layer
@@ -25,7 +23,7 @@ def settings(repo: Repo | None, layer: Layer) -> Config:
 
 
 def needed(config: Config, claims: Sequence[Claim]) -> dict[str, int]:
-    """New values for the budgets that `claims` outgrow. One that the user has set stands."""
+    """New values for the budgets that `claims` outgrow. One that the user has set is kept."""
     unlimited = block.lay_out(claims, dict.fromkeys(render.LABELS, sys.maxsize), "")
     return {
         section.name: (int(section.used * _SPARE) // _STEP + 1) * _STEP
@@ -46,18 +44,18 @@ def condensed(config: Config, raised: Mapping[str, int], claims: Sequence[Claim]
 
 
 def write(config: Config, raised: Mapping[str, int]) -> None:
-    """Add the budgets to the config file, and change no line of it."""
+    """Add the budgets to the config file. Its comments, order and line ends stay."""
+    import tomlkit
+
     old = files.read(config.path)
     text = files.decode(old, config.path)
-    ending = "\r\n" if "\r\n" in text else "\n"
-    table = re.search(r"(?m)^[ \t]*\[budget\].*\n", text)
-    at = table.end() if table else 0
-    prefix = "" if table else "budget."
-    added = "".join(f"{prefix}{name} = {size}{ending}" for name, size in raised.items())
-    new = files.encode(text[:at] + added + text[at:], like=old)
-    try:
-        Config(config.path, config.vault, data=new).check()
-    except BadFile:
-        wanted = ", ".join(f"`budget.{name}` to {size}" for name, size in raised.items())
-        raise config.fault("budget", f"the imported rules need more room; set {wanted}") from None
-    files.replace(config.path, old, new)
+    # tomlkit ends each line that it adds with LF.
+    ending = "\r\n" if text.count("\r\n") == text.count("\n") > 0 else "\n"
+    document = tomlkit.parse(text.replace(ending, "\n"))
+    for name, size in raised.items():
+        if "budget" in document:
+            document["budget"][name] = size
+        else:  # A `[budget]` header would capture the settings that the user adds below it.
+            document.append(tomlkit.key(["budget", name]), size)
+    new = tomlkit.dumps(document).replace("\n", ending)
+    files.replace(config.path, old, files.encode(new, like=old))
