@@ -53,7 +53,7 @@ def findings(repo: Repo | None) -> tuple[int, list[Finding]]:
 
 
 def _try_values(repo: Repo | None, settings: Config) -> None:
-    """Ask each setting's own reader, which raises for a value that it would refuse."""
+    """Read each setting as its feature does, which raises for a bad value."""
     if repo and settings.vault == config.PROJECT:
         targets.configured(settings, readers.every())
         synonyms_of(repo)
@@ -68,15 +68,15 @@ def _try_values(repo: Repo | None, settings: Config) -> None:
 
 
 def fix(repo: Repo | None) -> Iterator[str]:
-    """Mend every layer, and say each thing as it is done."""
+    """Fix every layer, and yield a message for each fix."""
     for layer in layers.visible(repo):
-        mended = False
+        fixed = False
         if any(collisions.find(layer, claim_rows.load(repo, [layer]))):
             with lock.locked(layer):
-                yield from _mend_collisions(repo, layer)
-            mended = True
+                yield from _fix_collisions(repo, layer)
+            fixed = True
         claims = claim_rows.load(repo, [layer]).claims
-        if not mended and not reconcile.unfinished(claims, "") and not reconcile.settle(claims, ""):
+        if not fixed and not reconcile.unfinished(claims, "") and not reconcile.settle(claims, ""):
             continue
 
         def decide(catalog: Catalog, now: str, scope: str = layer.scope) -> Decision:
@@ -88,7 +88,7 @@ def fix(repo: Repo | None) -> Iterator[str]:
                 yield f'{new.status} {new.id}: "{new.title}"'
 
 
-def _mend_collisions(repo: Repo | None, layer: Layer) -> Iterator[str]:
+def _fix_collisions(repo: Repo | None, layer: Layer) -> Iterator[str]:
     while found := next(collisions.find(layer, catalog := claim_rows.load(repo, [layer])), None):
         claim = collisions.mend(layer, catalog, found)
         if found.same:
@@ -98,15 +98,15 @@ def _mend_collisions(repo: Repo | None, layer: Layer) -> Iterator[str]:
 
 
 def _with_fix_named(repo: Repo | None, found: list[Finding]) -> list[Finding]:
-    """Left to itself, the advice on a conflict is to keep one side, which would lose a claim."""
-    mendable = {
+    """Point id collisions to `lint --fix`. The usual advice, "keep one side", loses a claim."""
+    fixable = {
         collision.path: collision
         for layer in layers.visible(repo)
         for collision in collisions.find(layer, claim_rows.load(repo, [layer]))
     }
     named = []
     for finding in found:
-        collision = mendable.get(finding.path)
+        collision = fixable.get(finding.path)
         if collision and finding.code in ("duplicate-id", "invalid-claim"):
             name, older = collision.older.claim.id, os.path.basename(collision.older.claim.path)
             if finding.code == "duplicate-id":

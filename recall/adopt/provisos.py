@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from recall.english import labels
-from recall.instructions.outline import PARAGRAPH, QUOTE, Block, walk
+from recall.instructions.outline import PARAGRAPH, QUOTE, TextBlock, walk
 
 _THESE = (
     r"(?:the following|these|this (?:section|file|part)|everything (?:below|here)"
@@ -23,8 +23,8 @@ _EXCEPTION = re.compile(
 )
 
 
-def scope(block: Block) -> str:
-    """What `block` says of where the rest of its section holds, if that is what it does."""
+def scope(block: TextBlock) -> str:
+    """The text of `block` if it limits where its section applies, and otherwise ""."""
     if block.kind not in (PARAGRAPH, QUOTE):
         return ""
     text = " ".join(inner.text for inner in walk([block]) if inner.kind == PARAGRAPH)
@@ -32,12 +32,12 @@ def scope(block: Block) -> str:
     return text.rstrip(".") if narrows else ""
 
 
-def summary(block: Block) -> str:
+def summary(block: TextBlock) -> str:
     """The title of the folded section that `block` opens."""
     found = _SUMMARY.search(block.text) if block.kind == "html_block" else None
     return re.sub(r"<[^>]*>", "", found[1]).strip() if found else ""
 
 
 def is_exception(text: str) -> bool:
-    """Whether `text` takes back some of what was said just before it."""
+    """Whether `text` is an exception to the text just before it."""
     return bool(_EXCEPTION.match(labels.lowered(text)))

@@ -6,9 +6,9 @@ from collections.abc import Collection, Sequence
 from itertools import pairwise
 
 from recall.adopt.rules import Rule
-from recall.english import labels as context
+from recall.english import labels
 from recall.instructions import outline
-from recall.instructions.outline import BULLETS, HEADING, PARAGRAPH, STEPS, Block
+from recall.instructions.outline import BULLETS, HEADING, PARAGRAPH, STEPS, TextBlock
 
 
 def movable(rules: Sequence[Rule], adopted: Collection[Rule]) -> list[Rule]:
@@ -25,34 +25,34 @@ def without(text: str, rules: Sequence[Rule]) -> str:
     lines = text.split("\n")
     lines = [line + "\n" for line in lines[:-1]] + [line for line in lines[-1:] if line]
     gone = {index for rule in rules for index in range(rule.start, rule.end)}
-    labels = {label for rule in rules for label in rule.labels}
+    recorded = {label for rule in rules for label in rule.labels}
     blocks = outline.blocks(text)
 
     def emptied(start: int, end: int) -> bool:
-        spoken = [index for index in range(start, min(end, len(lines))) if lines[index].strip()]
-        return bool(spoken) and gone.issuperset(spoken)
+        filled = [index for index in range(start, min(end, len(lines))) if lines[index].strip()]
+        return bool(filled) and gone.issuperset(filled)
 
-    # A label goes only if the claims record it, and the innermost first.
+    # Remove a label only if the claims record it. Inner labels go first.
     for lead_in, listed in reversed(_lead_ins(blocks)):
-        if lead_in.text in labels and emptied(listed.start, listed.end):
+        if lead_in.text in recorded and emptied(listed.start, listed.end):
             gone.update(range(lead_in.start, lead_in.end))
     headings = [block for block in blocks if block.kind == HEADING]
     for place, heading in reversed(list(enumerate(headings))):
         later = (other.start for other in headings[place + 1 :] if other.level <= heading.level)
-        if heading.text in labels and emptied(heading.end, next(later, len(lines))):
+        if heading.text in recorded and emptied(heading.end, next(later, len(lines))):
             gone.update(range(heading.start, heading.end))
     return "".join(_kept(lines, gone))
 
 
-def _lead_ins(blocks: Sequence[Block]) -> list[tuple[Block, Block]]:
+def _lead_ins(blocks: Sequence[TextBlock]) -> list[tuple[TextBlock, TextBlock]]:
     pairs = [
         (first, second)
         for siblings in (blocks, *(block.children for block in outline.walk(blocks)))
         for first, second in pairwise(siblings)
         if first.kind == PARAGRAPH
-        if second.kind in (BULLETS, STEPS) or context.ends_in_colon(first.text)
+        if second.kind in (BULLETS, STEPS) or labels.ends_in_colon(first.text)
     ]
-    return sorted(pair for pair in pairs if context.leads_in(pair[0].text))
+    return sorted(pair for pair in pairs if labels.leads_in(pair[0].text))
 
 
 def _kept(lines: Sequence[str], gone: set[int]) -> list[str]:

@@ -1,4 +1,4 @@
-"""One instruction file, read: its bytes, the files that it applies to, and its rules."""
+"""Read one instruction file: its bytes, the paths that it applies to, and its rules."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ _WHOLE_PROJECT = re.compile(r"(?i)(?:agents?|claude|gemini|copilot-instructions)
 class Source(NamedTuple):
     """`name` is how a claim's evidence names the file. `findings` say what was left alone.
 
-    A rule that must never be stored is there without its text, so that it holds its group back.
+    A rule that must never be stored is listed with no text, so that its group is not moved.
     """
 
     name: str
@@ -36,7 +36,7 @@ class Source(NamedTuple):
 
 
 def read(path: str, name: str, folder: str = "") -> Source:
-    """Read the file at `path`, whose rules hold under `folder`. Raises if it is not sound text."""
+    """Read the file at `path`, whose rules hold under `folder`. Raises if it is not valid text."""
     data = files.read(path, limit=limits.IMPORT_BYTES) or b""
     text = files.decode(data, path)
     if odd := re.search(r"\0", text) or re.search(r"\r[^\r\n]", text):
@@ -47,22 +47,20 @@ def read(path: str, name: str, folder: str = "") -> Source:
     markers.find(text, path)
     source = Source(name, path, data, (), [], [])
     if outline.is_generated(text):
-        return _passed_over(
-            source, "generated", "another tool writes it; import that tool's source"
-        )
+        return _skipped(source, "generated", "another tool writes it; import that tool's source")
     if re.search(r"(?m)^<{7} ", text) and re.search(r"(?m)^>{7} ", text):
-        return _passed_over(source, "git-conflict", "it holds git conflict lines; resolve them")
+        return _skipped(source, "git-conflict", "it holds git conflict lines; resolve them")
     fields = _fields(text, path)
     always = fields.get("alwaysApply") == "true" or fields.get("trigger") == "always_on"
     globs = () if always else _globs(fields)
     on_request = not always and not globs and bool({"alwaysApply", "trigger"} & fields.keys())
-    occasion = " ".join(str(fields.get("description") or "").split()) if on_request else ""
-    if on_request and not occasion:
-        return _passed_over(source, "manual-rule", "it applies only when someone asks for it")
+    condition = " ".join(str(fields.get("description") or "").split()) if on_request else ""
+    if on_request and not condition:
+        return _skipped(source, "manual-rule", "it applies only when someone asks for it")
     found = rules.find(text, topical=not _WHOLE_PROJECT.match(posixpath.basename(name)))
     source = source._replace(paths=_within(folder, globs))
     for rule in found:
-        rule = _on_occasion(rule, occasion)
+        rule = _with_condition(rule, condition)
         try:
             draft.check_text("rule", " | ".join((rule.text, rule.context, *rule.labels, *globs)))
             source.rules.append(rule)
@@ -73,7 +71,7 @@ def read(path: str, name: str, folder: str = "") -> Source:
     return source
 
 
-def _passed_over(source: Source, code: str, reason: str) -> Source:
+def _skipped(source: Source, code: str, reason: str) -> Source:
     return source._replace(findings=[Finding(source.path, 1, code, f"passed over: {reason}")])
 
 
@@ -100,9 +98,9 @@ def _within(folder: str, globs: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(f"{folder}/{glob.removeprefix('./')}" for glob in scoped) or (f"{folder}/**",)
 
 
-def _on_occasion(rule: Rule, occasion: str) -> Rule:
+def _with_condition(rule: Rule, condition: str) -> Rule:
     """A rule that an agent loads by its description holds only for what that describes."""
-    if not occasion:
+    if not condition:
         return rule
-    occasion = occasion[0].upper() + occasion[1:].rstrip(".:")
-    return rule._replace(context=": ".join(filter(None, (occasion, rule.context))))
+    condition = condition[0].upper() + condition[1:].rstrip(".:")
+    return rule._replace(context=": ".join(filter(None, (condition, rule.context))))

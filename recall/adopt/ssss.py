@@ -14,7 +14,7 @@ _OWN_LISTS = ("paths", "deny_commands", "deny_paths", "deny_text")
 
 
 def category(claim: Claim) -> str:
-    """Total Recall compiles three categories, so a rule goes in one and nothing else does."""
+    """Rules, and only rules, go in the three categories that Total Recall compiles."""
     if not claim.modality:
         return _FACT_CATEGORIES.get(claim.type, "facts")
     if claim.type == "correction":

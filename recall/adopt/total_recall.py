@@ -1,4 +1,4 @@
-"""Reading a Total Recall vault: SSSS memory nodes, of any revision, as claims with no place yet."""
+"""Reading a Total Recall vault: SSSS memory nodes, of any revision, as unsaved claims."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import re
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from recall import files, limits, paths
+from recall import files, limits, markdown, paths
 from recall.adopt import rules
 from recall.english import directives, wording
 from recall.errors import BadFile, Refused, StorageError
@@ -39,7 +39,7 @@ _STATUSES = {"": ACTIVE, "active": ACTIVE, "draft": PROPOSED}
 _STATUSES |= dict.fromkeys(("superseded", "deprecated", "archived"), SUPERSEDED)
 
 
-class Node(NamedTuple):
+class MemoryNode(NamedTuple):
     """`details` is the body past the statement. `replaces` and `replaced_by` hold slugs."""
 
     slug: str
@@ -51,7 +51,7 @@ class Node(NamedTuple):
 
 
 def vault_in(folder: str) -> str | None:
-    """The vault that `folder` is or holds, be it a repo, a brain or the vault itself."""
+    """The vault in `folder`, which may be a repo, a Total Recall folder or the vault itself."""
     for place in _PLACES:
         if os.path.isdir(path := os.path.join(folder, *place.split("/"))):
             return path
@@ -62,7 +62,7 @@ def vault_in(folder: str) -> str | None:
     return folder if is_vault else None
 
 
-def read(vault: str, today: str) -> tuple[list[Node], list[Finding]]:
+def read(vault: str, today: str) -> tuple[list[MemoryNode], list[Finding]]:
     """The vault's memory nodes, and a warning for each file that cannot be used."""
     nodes, findings = [], []
     for folder, folders, names in os.walk(vault):
@@ -80,7 +80,7 @@ def read(vault: str, today: str) -> tuple[list[Node], list[Finding]]:
     return nodes, findings
 
 
-def _node(path: str, today: str) -> list[Node]:
+def _node(path: str, today: str) -> list[MemoryNode]:
     text = files.read_text(path, limit=limits.CLAIM_BYTES)
     page = frontmatter.parse(text, path)
 
@@ -99,7 +99,7 @@ def _node(path: str, today: str) -> list[Node]:
     if word("type") not in ("memory", "") or category == "daily":
         return []
     if word("status") not in _STATUSES:
-        cause = f"`status` is not one of {', '.join(filter(None, _STATUSES))}; mend it"
+        cause = f"`status` is not known; use one of {', '.join(filter(None, _STATUSES))}"
         raise BadFile(path, page.line_of("status"), cause)
     for number, line in enumerate(text.split("\n"), 1):
         try:
@@ -107,15 +107,15 @@ def _node(path: str, today: str) -> list[Node]:
         except Refused as error:
             raise BadFile(path, number, str(error).replace(", so nothing was saved", "")) from None
     slug = field("slug") or os.path.basename(path)[:-3]
-    opening, details = _split(page.body)
+    opening, details = _split_body(page.body)
     statement = _statement(field("title"), opening or field("description"))
     if not statement:
         raise BadFile(path, 1, "it has neither a title nor a body; give it one")
     kind = field("x_recall_type") if field("x_recall_type") in ID_PREFIXES else ""
     kind = kind or _TYPES.get(category, "fact")
-    expires = _moment(field("expires_at"))[:10]
+    expires = _timestamp(field("expires_at"))[:10]
     ended = field("superseded_by") or (expires and expires < today)
-    created = _moment(field("created", "timestamp"))
+    created = _timestamp(field("created", "timestamp"))
     name = "-".join(re.findall("[a-z0-9]+", slug.lower()))[:80].rstrip("-")
     claim = Claim(
         id=f"{ID_PREFIXES[kind]}-{name.removeprefix(ID_PREFIXES[kind] + '-') or 'node'}",
@@ -128,42 +128,43 @@ def _node(path: str, today: str) -> list[Node]:
         modality=_modality(category, word("modality"), word("sentiment_polarity"), statement),
         priority=word("priority") if word("priority") in PRIORITIES else "normal",
         status=SUPERSEDED if ended else _STATUSES[word("status")],
-        source=_nested(page, "source", "agent"),
+        source=_nested_word(page, "source", "agent"),
         paths=listed("x_recall_paths"),
         topics=listed("tags"),
         created=created,
-        modified=_moment(field("updated", "timestamp")) or created,
+        modified=_timestamp(field("updated", "timestamp")) or created,
         expires=expires,
         confidence=_number(field("confidence"), 1),
-        half_life_days=_number(_nested(page, "decay", "half_life_days"), 100_000),
+        half_life_days=_number(_nested_word(page, "decay", "half_life_days"), 100_000),
         deny_commands=listed("x_recall_deny_commands"),
         deny_paths=listed("x_recall_deny_paths"),
         deny_text=listed("x_recall_deny_text"),
     )
     if reason := re.match(r"(?is)(?:\*\*Why:\*\*|Why:)(.*?)(?:\n\s*\n|\Z)", details):
         claim, details = claim._replace(why=" ".join(reason[1].split())), details[reason.end() :]
-    return [Node(slug, path, claim, details, listed("supersedes"), listed("superseded_by"))]
+    return [MemoryNode(slug, path, claim, details, listed("supersedes"), listed("superseded_by"))]
 
 
-def _split(body: str) -> tuple[str, str]:
+def _split_body(body: str) -> tuple[str, str]:
     """The body's first paragraph of prose on one line, and the rest as written."""
     body = re.sub(r"\A(?:#{1,6} .*\n\s*)+", "", body.replace("\r\n", "\n").strip() + "\n")
-    first, *rest = re.split(r"\n\s*\n|\n(?=```|~~~|\*\*Why)", body, maxsplit=1)
-    if first.startswith(("```", "~~~", "|")) or len(first) > 2000:
+    prose = "\n".join(markdown.without_fences(body.split("\n")))
+    first = re.split(r"\n\s*\n|\n(?=\*\*Why)", prose, maxsplit=1)[0]
+    if not first.strip() or first.startswith("|") or len(first) > 2000:
         return "", body.strip()
     blocks = outline.blocks(body, longest=len(body))
     # A list is the rule itself where it opens the body, or completes the paragraph that does.
     kinds = [block.kind in (outline.BULLETS, outline.STEPS) for block in blocks[:2]]
-    listed = (
-        1 if kinds[:1] == [True] else 2 * (kinds == [False, True] and blocks[0].text[-1:] == ":")
-    )
+    listed = 1 if kinds[:1] == [True] else 0
+    if kinds == [False, True] and blocks[0].text.endswith(":"):
+        listed = 2
     if listed and 0 < len(whole := rules.flat(blocks[:listed])) <= 2000:
         return whole, "\n".join(body.split("\n")[blocks[listed - 1].end :]).strip()
-    return " ".join(first.split()), "".join(rest).strip()
+    return " ".join(first.split()), body[len(first) :].strip()
 
 
 def _statement(title: str, opening: str) -> str:
-    """A node's modality speaks of its title, so the title leads unless the body repeats it."""
+    """The title comes first, unless the body repeats it: a node's modality refers to its title."""
     stem = wording.plain(title).rstrip(".… ")
     if not opening or stem in wording.plain(opening):
         return opening or title
@@ -184,7 +185,7 @@ def _modality(category: str, given: str, polarity: str, statement: str) -> str:
     return worded.replace("should", "must") if category == "invariants" else worded
 
 
-def _nested(page: frontmatter.Page, outer: str, inner: str) -> str:
+def _nested_word(page: frontmatter.Page, outer: str, inner: str) -> str:
     """One plain word from a nested map, in block or flow style."""
     found = re.search(
         rf"(?m)^{outer}:(?:.*?[{{,]|.*\n(?:[ \t].*\n)*?[ \t])"
@@ -194,7 +195,7 @@ def _nested(page: frontmatter.Page, outer: str, inner: str) -> str:
     return found[1] if found and found[1] != "null" else ""
 
 
-def _moment(text: str) -> str:
+def _timestamp(text: str) -> str:
     try:
         moment = datetime.fromisoformat(text)
         return claimfile.timestamp(moment if moment.tzinfo else moment.replace(tzinfo=UTC))

@@ -1,4 +1,4 @@
-"""Captures: text that waits in an inbox to become claims, and then lies in the archive."""
+"""Captures: text that waits in an inbox to become claims, and is then archived."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ _NAME = re.compile(r"\d{8}T\d{6}Z-(.+?)(?:\.(\d+))?\.md")
 class Capture(NamedTuple):
     """`source` is `agent@machine`. `project` names a private layer, and may be empty.
 
-    `note` stands for the note or chat that `text` came from, and `origin` says where that lies.
+    `note` identifies the note or chat that `text` came from, and `origin` is its location.
     `repo` is the project's folder on the machine that captured it.
     """
 
@@ -63,7 +63,7 @@ def digest(text: str) -> str:
 
 
 def note_name(label: str, key: str) -> str:
-    """A file name's worth of `label`, made unique by `key`."""
+    """`label` as a short file name, made unique by `key`."""
     slug = "-".join(re.findall("[a-z0-9]+", credentials.masked(label).lower()))[:40].strip("-")
     return f"{slug or 'note'}-{digest(key)[:10]}"
 
@@ -77,7 +77,7 @@ def note_of(path: str) -> tuple[str, str] | None:
 
 def planned(capture: Capture) -> Filed:
     """The capture as it would be filed in the personal inbox, with its credentials masked."""
-    text, origin = (credentials.masked(_valid(t)) for t in (capture.text, capture.origin))
+    text, origin = (credentials.masked(_valid_utf8(t)) for t in (capture.text, capture.origin))
     capture = capture._replace(text=text, origin=origin)
     fields = {
         "capture_version": Bare(VERSION),
@@ -104,7 +104,7 @@ def waiting(inbox: str) -> list[str]:
         skipped = (layers.HELD,) if parent == inbox else ()
         folders[:] = [name for name in folders if name[0] != "." and name not in skipped]
         found += [os.path.join(parent, name) for name in names if _is_capture_name(name)]
-    return sorted((path for path in found if not os.path.islink(path)), key=_age)
+    return sorted((path for path in found if not os.path.islink(path)), key=_filing_order)
 
 
 def read(path: str, inbox: str) -> Filed | None:
@@ -127,7 +127,7 @@ def read(path: str, inbox: str) -> Filed | None:
 def archived(filed: Filed, day: str, mask: Callable[[str], str]) -> tuple[str, bytes]:
     """Where in the personal vault a capture goes once it is read, and its bytes there."""
     data = mask(files.decode(filed.data, filed.path)).encode()
-    names = _numbered(f"archive/inbox/{day}/{mask(_valid(filed.name))}")
+    names = _numbered(f"archive/inbox/{day}/{mask(_valid_utf8(filed.name))}")
     vault = locations.personal_vault()
     return next(n for n in names if files.read(os.path.join(vault, n)) in (None, data)), data
 
@@ -147,14 +147,14 @@ def _is_capture_name(name: str) -> bool:
     return lower.endswith(_ENDINGS) and name[0] not in ".~" and lower != "readme.md"
 
 
-def _age(path: str) -> tuple[str, str, int]:
+def _filing_order(path: str) -> tuple[str, str, int]:
     parent, name = os.path.split(path)
     match = _NAME.fullmatch(name)
     return (parent, name[: match.end(1)], int(match[2] or 1)) if match else (parent, name, 1)
 
 
 def _source(folder_name: str) -> str:
-    """Anyone can drop a file in an inbox, so a capture is never a person's word."""
+    """Anyone can drop a file in an inbox, so a capture's source is never `human`."""
     usable = re.fullmatch(r"[\w.-]{1,64}(@[\w.-]{1,64})?", folder_name)
     return folder_name if usable and folder_name.lower().partition("@")[0] != HUMAN else "inbox"
 
@@ -165,7 +165,8 @@ def _with_fields(capture: Capture, page: frontmatter.Page, path: str) -> Capture
         raise BadFile(path, 2, "a newer release filed this capture; upgrade recall to read it")
     for key in ("project", "account"):
         if re.search(r"^\.|[/\\:\0]", fields.get(key, "")):
-            raise BadFile(path, page.line_of(key), f"`{key}` is not a folder's name; mend it")
+            cause = f"`{key}` is not a folder's name; remove any leading dot, slash or colon"
+            raise BadFile(path, page.line_of(key), cause)
     kept = {key: fields.get(key, "") for key in _FIELDS}
     return capture._replace(text=page.body, **kept)
 
@@ -182,5 +183,5 @@ def _numbered(name: str) -> Iterator[str]:
     yield from (f"{stem}.{number}{ending}" for number in count(2))
 
 
-def _valid(text: str) -> str:
+def _valid_utf8(text: str) -> str:
     return text.encode(errors="replace").decode()

@@ -1,4 +1,4 @@
-"""What a capture's drafts become in a vault. None of it binds anyone before a person accepts it."""
+"""Turn a capture's drafts into claims. A rule stays a proposal until a person accepts it."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from recall.vault.layers import Layer
 from recall.vault.reconcile import Change
 
 _ARCHIVE = "archive/inbox/"
-# Worded as a fact, a permission would lift a person's rule just as well.
+# A permission worded as a fact can still cancel a person's rule, so it needs review too.
 _PERMITS = re.compile(
     r"(?i)\b(?:is|are|it['’]s) (?:now |also |always )?(?:fine|ok(?:ay)?|allowed|permitted|safe to"
     r"|acceptable|optional|unnecessary|(?:not|no longer) (?:needed|required|necessary|enforced))\b"
@@ -46,7 +46,7 @@ def admit(
     fresh = [draft for gist, draft in said.items() if gist not in known]
     earlier = _earlier(evidence, claims) if capture.kind == inbox.NOTE else []
     dropped = [claim for claim in earlier if conflicts.gist(claim.statement) not in said]
-    # A note that swaps one statement for another has changed its mind, perhaps back again.
+    # If a note swaps exactly one statement, the new one replaces it, even if it was retired once.
     revised = dropped if len(fresh) == 1 and len(dropped) == 1 else []
     if not revised:
         retired = {conflicts.gist(c.statement) for c in claims if c.status == SUPERSEDED}
@@ -57,7 +57,7 @@ def admit(
     changes = []
     for draft in fresh:
         claim = drafts.to_claim(draft, capture.source, now, live)
-        claim = _placed(claim._replace(derived=True, evidence=evidence), layer, taken)
+        claim = _with_id_and_path(claim._replace(derived=True, evidence=evidence), layer, taken)
         against = [pair.other for pair in conflicts.probable(claim, persons)]
         waits = bool(claim.modality or against) or capture.kind in (inbox.CHAT, inbox.TYPED)
         waits = waits or layer.name == layers.HELD or any(old.by_person for old in revised)
@@ -85,7 +85,7 @@ def plain_id(claim: Claim) -> str:
 
 
 def _earlier(evidence: str, claims: Sequence[Claim]) -> list[Claim]:
-    """The claims that an earlier version of the same note gave. A waiting one is the latest."""
+    """The claims from earlier versions of this note, except those that a proposal replaces."""
     note = inbox.note_of(evidence)
     same = [
         claim
@@ -96,8 +96,8 @@ def _earlier(evidence: str, claims: Sequence[Claim]) -> list[Claim]:
     return [claim for claim in same if not any(claim.id in other.supersedes for other in same)]
 
 
-def _placed(claim: Claim, layer: Layer, taken: set[str]) -> Claim:
-    """The digest keeps the id clear of those coined out of sight, as under another account."""
+def _with_id_and_path(claim: Claim, layer: Layer, taken: set[str]) -> Claim:
+    """Add a digest to the id, so that it cannot collide with one under another account."""
     stem = f"{claim.id}-{inbox.digest(os.path.basename(layer.folder) + claim.statement)[:4]}"
     name, number = stem, 1
     while name in taken or os.path.lexists(os.path.join(layer.folder, f"{name}.md")):

@@ -1,4 +1,4 @@
-"""Reading a capture by rule: which of its sentences are claims, and which of those are rules."""
+"""Find the claims and rules in a capture, without a model."""
 
 from __future__ import annotations
 
@@ -11,10 +11,9 @@ from recall import markdown
 from recall.adopt import provisos
 from recall.captures import inbox
 from recall.captures.inbox import Capture
-from recall.english import directives, polarity
-from recall.english import labels as context
+from recall.english import directives, labels, polarity, sentences
 from recall.instructions import outline
-from recall.instructions.outline import HEADING, ITEM, PARAGRAPH, Block
+from recall.instructions.outline import HEADING, ITEM, PARAGRAPH, TextBlock
 from recall.vault.draft import NO_MODALITY, Draft
 
 _MAX_STATEMENT, _MAX_SENTENCE = 1500, 300
@@ -26,7 +25,6 @@ _LABELS = re.compile(r"(?i)(?:\*\*|^)(why|how to apply)(?::\*\*|\*\*:|:)")
 _INDEX_ENTRY = re.compile(r"(?:See )?\[[^\]]*\]\([^):]*\.md\)(?:\s*[-–—:].*| for .*|\.)?")
 _WIKI_LINK = re.compile(r"\[\[([^][]*)\]\]")
 _FIELD = r"(?m)^\s*{}:[ \t]*[\"']?(.*?)[\"']?[ \t\r]*$"
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=[。！？])")
 _FILLER = re.compile(
     r"(?i)^(?:(?:ok(?:ay)?|also|and|but|oh|so|btw|thanks|great|please)\b[,:]?\s+)+"
 )
@@ -79,7 +77,7 @@ def passages(text: str) -> list[Passage]:
     found: list[Passage] = []
     blocks = outline.blocks(text)
     titles = [block for block in blocks if block.kind == HEADING and block.level == 1]
-    if len(titles) == 1 and titles[0] is blocks[0] and not context.forbids(titles[0].text):
+    if len(titles) == 1 and titles[0] is blocks[0] and not labels.forbids(titles[0].text):
         blocks = blocks[1:]  # It names the file, and narrows nothing.
     _collect(blocks, (), found)
     return [passage for passage in found if not _INDEX_ENTRY.fullmatch(passage.text)]
@@ -92,9 +90,11 @@ def excerpt(text: str, chosen: Collection[Passage]) -> str:
     return "\n".join("" if n in gaps else lines[n].rstrip("\r") for n in sorted(wanted | gaps))
 
 
-def _collect(blocks: Sequence[Block], above: tuple[Block, ...], found: list[Passage]) -> None:
-    headings: tuple[Block, ...] = ()
-    lead_in: tuple[Block, ...] = ()
+def _collect(
+    blocks: Sequence[TextBlock], above: tuple[TextBlock, ...], found: list[Passage]
+) -> None:
+    headings: tuple[TextBlock, ...] = ()
+    lead_in: tuple[TextBlock, ...] = ()
     follows_prose = False
     for block, after in zip(blocks, (*blocks[1:], None), strict=False):
         if block.kind == HEADING:
@@ -109,41 +109,44 @@ def _collect(blocks: Sequence[Block], above: tuple[Block, ...], found: list[Pass
         lead_in, follows_prose = (), block.kind == PARAGRAPH
 
 
-def _introduces(block: Block) -> bool:
-    return context.leads_in(block.text) and not _LABELS.search(block.text)
+def _introduces(block: TextBlock) -> bool:
+    return labels.leads_in(block.text) and not _LABELS.search(block.text)
 
 
-def _add(block: Block, above: Sequence[Block], found: list[Passage], follows_prose: bool) -> None:
+def _add(
+    block: TextBlock, above: Sequence[TextBlock], found: list[Passage], follows_prose: bool
+) -> None:
     text, *parts = _LABELS.split(_WIKI_LINK.sub(r"\1", block.text))
     labelled = {label.lower(): said.strip() for label, said in zip(*[iter(parts)] * 2, strict=True)}
     text, why = text.strip(), labelled.get("why", "")
     lines = tuple(n for part in (*above, block) for n in range(part.start, part.end))
-    labels = tuple(part.text for part in above)
-    excepts = found and found[-1].labels == labels and provisos.is_exception(text)
-    if found and (not text or excepts or (follows_prose and context.leans_back(text))):
+    names = tuple(part.text for part in above)
+    excepts = found and found[-1].labels == names and provisos.is_exception(text)
+    if found and (not text or excepts or (follows_prose and labels.refers_back(text))):
         last = found.pop()
-        whole = f"{last.text}{'.' * (bool(excepts) and last.text[-1].isalnum())} {text}".strip()
+        stop = "." if excepts and last.text[-1].isalnum() else ""
+        whole = f"{last.text}{stop} {text}".strip()
         found.append(Passage(whole, last.why or why, last.labels, last.lines + lines))
     elif text:
-        found.append(Passage(text, why, labels, lines))
+        found.append(Passage(text, why, names, lines))
 
 
 def _stands_alone(passage: Passage) -> bool:
     text = passage.text
     enough = " " in text or bool(passage.labels) or not text.isascii()
-    return enough and len(text) <= _MAX_STATEMENT and not context.leads_in(text)
+    return enough and len(text) <= _MAX_STATEMENT and not labels.leads_in(text)
 
 
 def _draft(passage: Passage, preferred: bool) -> Draft:
-    """The text behind its labels. Under "Don't", a bare item would read as its opposite."""
-    turn = polarity.of(passage.text, passage.labels)
+    """The passage with its labels in front. Without "Don't", an item would say the opposite."""
+    reversal = polarity.reversal(passage.text, passage.labels)
     # What could be read both ways keeps every label, for the person who reviews it.
-    labels = [label for label in passage.labels if turn is None or not context.forbids(label)]
-    names = (context.label(t) if context.forbids(t) else context.telling(t) for t in labels)
-    avoided = bool(turn and turn.word)
-    parts = (" > ".join(filter(None, names)), "Avoid" * avoided, passage.text)
+    kept = [label for label in passage.labels if reversal is None or not labels.forbids(label)]
+    names = (labels.label(t) if labels.forbids(t) else labels.topic(t) for t in kept)
+    avoided = bool(reversal and reversal.word)
+    parts = (" > ".join(filter(None, names)), "Avoid" if avoided else "", passage.text)
     statement = ": ".join(filter(None, parts))
-    if preferred or turn != polarity.Turn() or directives.instructs(passage.text):
+    if preferred or reversal != polarity.Reversal() or directives.instructs(passage.text):
         modality = "should_not" if avoided else directives.modality(passage.text)
         return Draft(statement, passage.why, type="preference", modality=modality)
     kind = "decision" if _DECIDED.search(statement) else "fact"
@@ -151,18 +154,18 @@ def _draft(passage: Passage, preferred: bool) -> Draft:
 
 
 def _from_chat(text: str) -> Iterator[Draft]:
-    """Most of a chat is about the moment. Only what is worded to last is taken."""
-    for paragraph in _own_paragraphs(outline.blocks(text, longest=len(text))):
+    """Only the sentences that are worded as lasting rules, as with "always" or "remember"."""
+    for paragraph in _unquoted_paragraphs(outline.blocks(text, longest=len(text))):
         plain = _EMPHASIS.sub(_unmarked, paragraph.replace("’", "'").replace("&nbsp;", " "))
-        sentences = _SENTENCE_END.split(plain.strip())
-        for number, sentence in enumerate(sentences, 1):
+        parts = sentences.split(plain, any_case=True)
+        for number, sentence in enumerate(parts, 1):
             sentence = _FILLER.sub("", sentence)
             asked = _ASKED_TO_KEEP.match(sentence)
             said = sentence[asked.end() :] if asked else sentence
             if not (asked or _LASTING.search(said)) or said.endswith(("?", ":")):
                 continue
-            if " " in said and len(said) <= _MAX_SENTENCE and not context.leans_back(said):
-                provided = takewhile(provisos.is_exception, sentences[number:])
+            if " " in said and len(said) <= _MAX_SENTENCE and not labels.refers_back(said):
+                provided = takewhile(provisos.is_exception, parts[number:])
                 said = " ".join([_capitalized(said), *provided])
                 preference = bool(re.match(r"(?i)(?:i|we) prefer\b", said))
                 yield _draft(Passage(said, "", (), ()), preference)
@@ -177,9 +180,9 @@ def _capitalized(said: str) -> str:
     return said[0].upper() + said[1:] if re.match(r"[a-z']+ ", said) else said
 
 
-def _own_paragraphs(blocks: Sequence[Block]) -> Iterator[str]:
+def _unquoted_paragraphs(blocks: Sequence[TextBlock]) -> Iterator[str]:
     for block in blocks:
         if block.kind == PARAGRAPH:
             yield block.text
         elif block.kind != outline.QUOTE:
-            yield from _own_paragraphs(block.children)
+            yield from _unquoted_paragraphs(block.children)

@@ -1,10 +1,12 @@
-"""Telling an instruction from a description by its words."""
+"""Whether a text is an instruction or a description."""
 
 from __future__ import annotations
 
 import re
 
-from recall.english import wording
+from recall.english import negation, sentences, wording
+from recall.english.negation import DO_NOT, FORBIDDEN, NOT_ALLOWED
+from recall.english.stop_words import DETERMINERS
 
 _VERBS = frozenset(
     """abort accept activate add address adhere aim allow always analyze annotate answer append
@@ -25,7 +27,7 @@ _VERBS = frozenset(
     test think throw track treat try type understand update upgrade use utilize validate verify
     wait warn watch work wrap write""".split()
 )
-# As often nouns: "Test files live in tests/" describes, and "Test every branch" instructs.
+# Often nouns: "Test files live in tests/" describes, and "Test every branch" instructs.
 _ALSO_NOUNS = frozenset(
     """address answer break build bump cache call check clean clear comment commit copy cover
     default deploy document drop edit end export fetch file fix flag focus format group guard hash
@@ -35,7 +37,6 @@ _ALSO_NOUNS = frozenset(
     work""".split()
 )
 _VERBS_WHEN_TERSE = frozenset("drop fix flag lint log mock sign sort store update".split())
-_ARTICLES = frozenset("a an the all every each any your".split())
 _BARE_WORD = re.compile(
     r"(?!(?:about|above|across|after|against|almost|along|although|among|and|are|around|because"
     r"|before|behind|below|between|beyond|both|but|can|code|currently|for|from|had|half|here|how"
@@ -50,9 +51,9 @@ _OBJECT = frozenset(
 _FINITE = re.compile(r"\b(?:is|are|was|were|has|have|lives?|runs?|uses?|contains?|goes|go)\b")
 _MODAL = re.compile(
     r"\b(?:must|mustn't|should|shouldn't|shall|make sure|be sure|please|ought to|don't forget)\b"
-    r"|\b(?:you|we) (?:need to|have to|never|always|prefer|don't|do not|may not|cannot|keep)\b"
-    r"|\b(?:is|are) (?:\w+ly |not )?(?:required|mandatory|forbidden|prohibited|banned|disallowed"
-    r"|discouraged|not allowed|not permitted|preferred)\b|\brequired? (?:for|on|in|before)\b"
+    rf"|\b(?:you|we) (?:need to|have to|never|always|prefer|{DO_NOT}|may not|cannot|keep)\b"
+    rf"|\b(?:is|are) (?:\w+ly |not )?(?:required|mandatory|{FORBIDDEN}"
+    rf"|discouraged|{NOT_ALLOWED}|preferred)\b|\brequired? (?:for|on|in|before)\b"
     r"|^(?:forbidden|banned|required|mandatory)\b"
     r"|^(?:all|every|each) \w+(?: \w+){0,2} (?:go|goes|needs?|gets?|requires?)\b"
 )
@@ -64,19 +65,20 @@ _NAMED_COMMAND = re.compile(
     r"\W{0,200}(?:[\w/()-]+ ){0,3}[\w/()-]+\**:\** `"
 )
 _OTHER_LANGUAGES = re.compile(
-    r"必ず|すること|ないこと|ください|禁止|べき|しない|ないで|てはいけ|なければ|(?:前|際|場合)には?.*(?:確認|実行)"
-    r"|必须|不要|不得|应该|务必|请勿|始终|^使用|반드시|하세요|마세요|금지|해야"
+    rf"{negation.IN_OTHER_SCRIPTS}|必ず|すること|ください|べき|なければ|(?:前|際|場合)には?.*(?:確認|実行)"
+    r"|必须|应该|务必|始终|^使用|반드시|하세요|해야"
     r"|\b(?:immer|niemals|muss|müssen|verwende|toujours|jamais|doit|doivent|utilisez?|siempre"
-    r"|nunca|deben?|sempre|devem?|всегда|никогда|нельзя|долж(?:ен|на|ны)|используй(?:те)?)\b"
+    r"|nunca|deben?|sempre|devem?|всегда|долж(?:ен|на|ны)|используй(?:те)?)\b"
 )
-_CLAUSE = re.compile(r"(?<!e\.g)(?<!i\.e)[.!?;:][\"')]*\s+|\s[-–—]+\s|—")
 _CONDITION = re.compile(
     r"(?:if|when|whenever|before|after|for|in|on|to|unless|while|once|where|during|inside)\b"
 )
 _OPENER = re.compile(r"(?:(?:also|and|but|then|first|just|only|instead|otherwise|\w{3,}ly),? )*")
-_PROHIBITION = re.compile(r"(?:don't|do not|no(?! longer| need)) \S")
+_PROHIBITION = re.compile(rf"(?:{DO_NOT}|no(?! longer| need)) \S")
 _POINTER = re.compile(r"(?:note that|note$|search\b.*\bis\b|check out)")
-_LOUD = re.compile(r"\b(?:IMPORTANT|CRITICAL|MANDATORY|REQUIRED|ONLY|FORBIDDEN|NON-NEGOTIABLE)\b")
+_CAPITALS = re.compile(
+    r"\b(?:IMPORTANT|CRITICAL|MANDATORY|REQUIRED|ONLY|FORBIDDEN|NON-NEGOTIABLE)\b"
+)
 _LABEL = re.compile(r"\W*[\w /&'()-]{1,40}(?::\W* |\*\* [-–—] )")
 _DEFINITION = re.compile(r"\W*`[^`]+`\W*(?:(?:or|and|/|,) *`[^`]+`\W*)*(?:\(.*?\))?(?::| [-–—]) ")
 _INDEX_ENTRY = re.compile(
@@ -91,31 +93,31 @@ def instructs(text: str) -> bool:
         return False
     if _OTHER_LANGUAGES.search(plain) or _MODAL.search(re.sub(_ASIDE, "", plain)):
         return True
-    clauses = _CLAUSE.split(plain)
-    if defines(text):
+    clauses = sentences.clauses(plain)
+    if _defines(text):
         # In "`make test` - run the tests" the verb says what the command does.
-        return any(re.match(r"(?:never|always|do not|don't|avoid) ", c) for c in clauses)
+        return any(re.match(rf"(?:never|always|{DO_NOT}|avoid) ", c) for c in clauses)
     if _NAMED_COMMAND.match(text):
         clauses = clauses[1:]  # "Run the tests: `make test`" names a command, and asks nothing.
-    return bool(_PASSIVE.search(plain)) or any(map(_commands, clauses))
+    return bool(_PASSIVE.search(plain)) or any(map(_is_imperative, clauses))
 
 
-def defines(text: str) -> bool:
+def _defines(text: str) -> bool:
     """Whether `text` is an entry of a glossary or command list: "`name` - what it is"."""
     return bool(_DEFINITION.match(text) or _INDEX_ENTRY.match(text))
 
 
-def only_lists(text: str) -> bool:
-    """Whether `text` is an entry of a list of names or commands, whatever stands around it."""
-    return defines(text) or bool(_NAMED_COMMAND.match(text))
+def is_list_entry(text: str) -> bool:
+    """Whether `text` only names a thing or a command, even in a list of rules."""
+    return _defines(text) or bool(_NAMED_COMMAND.match(text))
 
 
 def modality(text: str) -> str:
-    """As `remember` would choose, but past a label such as "Imports:", and heeding capitals."""
+    """`wording.modality` of the text after a label ("Imports:"). IMPORTANT makes it a must."""
     label = _LABEL.match(text)
     bare = text if not label or instructs(label[0]) else text[label.end() :]
     found = wording.modality(re.sub(r"^[^\w`]+", "", bare))
-    if found == "should" and _LOUD.search(re.sub(r"`[^`]*`", "", text)):
+    if found == "should" and _CAPITALS.search(re.sub(r"`[^`]*`", "", text)):
         return "must"
     return found
 
@@ -126,7 +128,7 @@ def _plain(text: str) -> str:
     return re.sub(r"^(?:\[[ x]\])?\W*", "", re.sub(r"\*+|\b_+|_+\b", "", text))
 
 
-def _commands(clause: str) -> bool:
+def _is_imperative(clause: str) -> bool:
     """Whether a clause opens with an imperative, perhaps behind a condition."""
     if _opens_with_verb(clause):
         return True
@@ -135,7 +137,7 @@ def _commands(clause: str) -> bool:
         return any(map(_opens_with_verb, parts)) or bool(
             re.search(r"(?<!\bto)(?<!\bwe)(?<!\bthey) (?:use|prefer|always|never) ", clause)
         )
-    return any(re.match(r"(?:so |and |but )?(?:never|always|do not|don't) ", p) for p in parts)
+    return any(re.match(rf"(?:so |and |but )?(?:never|always|{DO_NOT}) ", p) for p in parts)
 
 
 def _opens_with_verb(clause: str) -> bool:
@@ -149,8 +151,8 @@ def _opens_with_verb(clause: str) -> bool:
     if len(words) < 2 or _POINTER.match(clause):
         return False
     if words[0].replace("re-", "re") not in _VERBS:
-        # Little but a verb stands first and right before an article: "Vendor the parser".
-        return words[1] in _ARTICLES and bool(_BARE_WORD.fullmatch(words[0]))
+        # An unknown first word before an article is nearly always a verb: "Vendor the parser".
+        return words[1] in DETERMINERS and bool(_BARE_WORD.fullmatch(words[0]))
     if words[0] not in _ALSO_NOUNS or words[1] in _OBJECT:
         return True
     if len(words) == 2:

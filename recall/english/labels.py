@@ -1,11 +1,13 @@
-"""What a heading or lead-in adds to the rules below it, and which text leans on its neighbours."""
+"""What a heading or lead-in says about the rules below it, and which text needs its context."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Sequence
 
-_EMPTY_WORDS = frozenset(
+from recall.english.negation import FORBIDDEN
+
+_GENERIC_WORDS = frozenset(
     """a about additional agent agents agents.md ai all and assistant basic best claude claude.md
     code codex coding commands common considerations constraints convention conventions copilot core
     critical cursor dev development do do's dos don'ts essential first follow following for gemini
@@ -17,29 +19,28 @@ _EMPTY_WORDS = frozenset(
     user version workflow""".split()
 )
 _LINKS = ("in particular", "in general", "in short", "in addition", "specifically", "additionally")
-# Empty in "Claude Code guidelines", but by themselves they say whom or what a rule is for.
+# Generic in "Claude Code guidelines". Alone, they say whom or what a rule is for.
 _AUDIENCE = re.compile(
     r"(?:for )?(?:claude(?: code)?|codex|copilot|cursor|gemini|dev|development)(?:$|[ -]specific)"
 )
 _NEGATIVE = re.compile(
-    r"(?:(?:what|things) )?(?:not to do|to avoid|avoid|never(?: do)?|do nots?|don'?ts?|forbidden"
-    r"|prohibited|(?:you )?(?:must|should) (?:not|never)(?: do)?|not allowed|banned"
-    r"|disallowed|off[ -]limits)(?: (?:do )?(?:this|these|the following"
-    r"|any of (?:these|the following)))?"
+    r"(?:(?:what|things) )?(?:not to do|to avoid|avoid|never(?: do)?|do nots?|don'?ts?|not allowed"
+    rf"|{FORBIDDEN}|(?:you )?(?:must|should) (?:not|never)(?: do)?|off[ -]limits)"
+    r"(?: (?:do )?(?:this|these|the following|any of (?:these|the following)))?"
 )
 _RULE_WORDS = re.compile(
     r"\b(?:rules?|conventions?|guidelines?|style|standards?|constraints?|principles?|practices?"
     r"|preferences?|requirements?|do'?s|always|must)\b|ルール|規約|规则|规范"
 )
-_SPECIMENS = re.compile(
+_NOT_RULES = re.compile(
     r"^(?:(?:good|bad|usage|code) )?examples?\b|^(?:features|roadmap|changelog|history|todos?"
     r"|backlog|table of contents|contents|recent changes)\b"
     r"|^(?:old|former|previous|retired|deprecated) (?:rules|guidelines|conventions|instructions)\b"
     r"|^(?:obsolete|outdated|archived?)$|\((?:obsolete|outdated|archived|deprecated)\)"
     r"|\bno longer appl|\b(?:is|are) (?:obsolete|outdated|out of date)\b"
 )
-_SEQUENCE = re.compile(r"\b(?:rules?|guidelines?|principles?|conventions?|constraints?)\b")
-_LEANS = re.compile(
+_COUNTED_RULES = re.compile(r"\b(?:rules?|guidelines?|principles?|conventions?|constraints?)\b")
+_REFERS_BACK = re.compile(
     r"(?:this(?! (?:repo|project|codebase|package|app|library|monorepo))|that|these|those|it"
     r"|they|otherwise|instead|however|but|and|then|also|finally|because|such|exceptions?|the same"
     r"|in (?:that|this) case|for example|e\.g|why|reason|rationale)\b|この|その|これ|それ"
@@ -56,10 +57,10 @@ def label(text: str) -> str:
     return text.rstrip(" :：*_")
 
 
-def telling(text: str) -> str:
-    """The label of `text`, or nothing if it would fit over any rule, like "Important notes"."""
+def topic(text: str) -> str:
+    """The label of `text`, or "" if it is generic, like "Important notes"."""
     words = re.findall(r"[^\W\d_][\w.']*", lowered(text).replace("-", " "))
-    empty = all(word.rstrip(".") in _EMPTY_WORDS for word in words) or lowered(text) in _LINKS
+    empty = all(word.rstrip(".") in _GENERIC_WORDS for word in words) or lowered(text) in _LINKS
     return "" if empty and not _AUDIENCE.match(lowered(text)) else label(text)
 
 
@@ -72,21 +73,21 @@ def announces_rules(labels: Sequence[str]) -> bool:
     return any(_RULE_WORDS.search(lowered(text)) or forbids(text) for text in labels)
 
 
-def announces_specimens(labels: Sequence[str]) -> bool:
+def announces_non_rules(labels: Sequence[str]) -> bool:
     """Whether what follows only looks like instructions: examples, features, things to do."""
-    return any(_SPECIMENS.search(lowered(text)) for text in labels)
+    return any(_NOT_RULES.search(lowered(text)) for text in labels)
 
 
 def numbers_mean_order(nearest: str) -> bool:
-    """Whether a numbered list under this label is a procedure, and not rules that are counted."""
-    return bool(telling(nearest) or "workflow" in lowered(nearest)) and not _SEQUENCE.search(
+    """Whether a numbered list under this label is a procedure, not a list of separate rules."""
+    return bool(topic(nearest) or "workflow" in lowered(nearest)) and not _COUNTED_RULES.search(
         lowered(nearest)
     )
 
 
-def leans_back(text: str) -> bool:
+def refers_back(text: str) -> bool:
     """Whether `text` opens by referring to what came before it."""
-    return bool(_LEANS.match(lowered(text)))
+    return bool(_REFERS_BACK.match(lowered(text)))
 
 
 def points_elsewhere(text: str) -> bool:

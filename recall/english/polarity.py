@@ -1,4 +1,4 @@
-"""Whether the headings and lead-ins above a rule turn it round: "Use var" under "Don't"."""
+"""Whether the headings and lead-ins above a rule reverse it: "Use var" under "Don't"."""
 
 from __future__ import annotations
 
@@ -6,28 +6,28 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from recall.english import directives
-from recall.english import labels as context
+from recall.english import directives, labels
+from recall.english.negation import CROSS, DO_NOT, FORBIDDEN, NOT_ALLOWED
 
-# A prohibition that says more than `context.forbids`, and that its items complete.
+# A longer label that forbids its items, and must stay with them: "Agents must not:".
 _OPEN_PROHIBITION = re.compile(
     r"(?!if |when |unless |why |.*\b(?:mistakes|pitfalls|gotchas)\b).*?"
     r"(?:\b(?:what|\w+s) (?:not to do|to avoid)(?:$| (?:in|when|for|with|on|while) )"
-    r"|\b(?:never|do not|don't) do (?:any of|these|this|the following)\b"
-    r"|\b(?:not allowed|not permitted|forbidden|prohibited) (?:to|from)$"
+    rf"|\b(?:never|{DO_NOT}) do (?:any of|these|this|the following)\b"
+    rf"|\b(?:{NOT_ALLOWED}|{FORBIDDEN}) (?:to|from)$"
     r"|\b(?:should|must|may|can|will)(?: never| not|n't|not)(?: do)?$"
-    r"|^(?:forbidden|prohibited|banned|disallowed) (?:actions|operations|patterns|practices)"
+    rf"|^(?:{FORBIDDEN}) (?:actions|operations|patterns|practices)"
     r"|^(?!.*\bdo'?s\b).*\bdon'ts\b)"
 )
-# Lists under these hold the mistake as often as its remedy.
+# An item under one of these labels may be the mistake or its fix.
 _DOUBTFUL = re.compile(
     r"\b(?:mistakes?|anti-?patterns?|bad (?:practices?|habits?|patterns?)|red flags)\b"
-    r"|\b(?:pitfalls|gotchas) to avoid\b|^(?:forbidden|prohibited|banned|disallowed) \w+$"
+    rf"|\b(?:pitfalls|gotchas) to avoid\b|^(?:{FORBIDDEN}) \w+$"
     r"|^(?:bad|wrong|incorrect|deprecated|discouraged)$"
 )
 _PERMITS = re.compile(r"(?:except|allowed|ok(?:ay)?\b|fine|good|instead|alternatives?|do(?:'?s)?$)")
-_CROSSED = re.compile(r"[\s*_]*[❌🚫⛔✗✘❎]")
-# Under "Don't", this is the remedy as often as the fault.
+_CROSSED = re.compile(rf"[\s*_]*{CROSS}")
+# Under "Don't", an item worded like this may be the mistake or its fix.
 _ALTERNATIVE = re.compile(
     r"(?i)\W*(?:always|prefer|instead)\b|(?:(?![.!;] ).)*?(?:[,(] ?not |\b(?:must|should)\b"
     r"|\binstead of\b|\brather than\b)"
@@ -36,29 +36,33 @@ _URGES = re.compile(r"(?i)\b(?:always|must|should|instead|make sure|remember to)
 _SOFT = re.compile(r"(?i)avoid|pattern|should(?: not|n't)")
 
 
-class Turn(NamedTuple):
+class Reversal(NamedTuple):
     """`word` goes before the text. Both fields are empty where the text means what it says."""
 
     word: str = ""
     modality: str = ""
 
 
-def of(text: str, labels: Sequence[str]) -> Turn | None:
-    """How `text` is to be read under `labels`, outermost first. None if it could go either way."""
+def reversal(text: str, above: Sequence[str]) -> Reversal | None:
+    """How to read `text` under the labels `above` it, outermost first. None if that is unclear."""
     if directives.modality(text).endswith("_not"):
-        return Turn()
-    if context.forbids(own := text.partition(":")[0]):  # As in "DON'T: Use var".
-        return Turn("", "should_not" if _SOFT.search(own) else "must_not")
+        return Reversal()
+    if labels.forbids(own := text.partition(":")[0]):  # As in "DON'T: Use var".
+        return Reversal("", "should_not" if _SOFT.search(own) else "must_not")
     if _CROSSED.match(text):
-        return None if _URGES.search(text) else Turn("Avoid", "should_not")
-    for place, label in reversed(list(enumerate(labels))):
-        name = context.lowered(label)
-        if context.forbids(label) or _OPEN_PROHIBITION.match(name):
-            below = map(context.lowered, labels[place + 1 :])
+        return None if _URGES.search(text) else Reversal("Avoid", "should_not")
+    for place, label in reversed(list(enumerate(above))):
+        name = labels.lowered(label)
+        if labels.forbids(label) or _OPEN_PROHIBITION.match(name):
+            below = map(labels.lowered, above[place + 1 :])
             if _ALTERNATIVE.match(text) or any(map(_PERMITS.match, below)):
                 return None
-            turn = Turn("Avoid", "should_not") if _SOFT.search(name) else Turn("Never", "must_not")
-            return turn if context.forbids(label) else turn._replace(word="")
+            found = (
+                Reversal("Avoid", "should_not")
+                if _SOFT.search(name)
+                else Reversal("Never", "must_not")
+            )
+            return found if labels.forbids(label) else found._replace(word="")
         if _DOUBTFUL.search(name) or _CROSSED.match(label):
-            return Turn() if _URGES.search(text) else None
-    return Turn()
+            return Reversal() if _URGES.search(text) else None
+    return Reversal()

@@ -5,14 +5,8 @@ from __future__ import annotations
 import re
 import unicodedata
 
-_CLAUSE_END = re.compile(r"[,;:.!?](?:\s|$)|\s[-–—(]|\s(?:because|since|unless|so|but|when|if)\s")
-_FORBIDS = re.compile(
-    r"(?<![^\s*])(?<!the )(?:never|must not|mustn't)(?![^\s*])"
-    r"|^\**(?:please )?(?:do not|don't|no)[\s*]"
-)
-_DISCOURAGES = re.compile(
-    r"(?<![^\s*])(?:should not|shouldn't|should never)(?![^\s*])|^\**avoid[\s*]"
-)
+from recall.english import negation, sentences
+
 # Past one of these, a negation describes something: "Write functions THAT never throw".
 _MAIN_CLAUSE_END = re.compile(
     r"\b(?:that|which|who|whose|when|whenever|where|while|if|unless|until|because|since|you|we"
@@ -28,20 +22,12 @@ def plain(statement: str) -> str:
     return statement.lower()
 
 
-def first_clause(text: str) -> str:
-    return _CLAUSE_END.split(text, maxsplit=1)[0]
-
-
 def modality(statement: str) -> str:
     """The main clause decides the direction: "Use pnpm, never npm" requires, not forbids.
 
     Only a plain prohibition gets a `_not`, since the compiler negates whatever else has one.
     """
     text = re.sub(r'`[^`]*`|"[^"]*"', "code", plain(statement))
-    opening = re.sub("^(?:you|we|they) ", "", first_clause(text))
+    opening = re.sub("^(?:you|we|they) ", "", sentences.first_clause(text))
     opening = _MAIN_CLAUSE_END.split(opening, maxsplit=1)[0]
-    if _DISCOURAGES.search(opening):
-        return "should_not"
-    if _FORBIDS.search(opening):
-        return "must_not"
-    return "must" if _REQUIRES.search(text) else "should"
+    return negation.prohibition(opening) or ("must" if _REQUIRES.search(text) else "should")

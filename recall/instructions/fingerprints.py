@@ -22,7 +22,7 @@ _NO_PROSE = r"\s*+(?:#{1,6}(?:\s.*+)?|```.*+|~~~.*+|</?[\w-]+(?: [^>]*)?>|[-=*_ 
 
 
 def digests(text: str) -> set[str]:
-    """A digest of each paragraph, list item and line that a file says in its own words."""
+    """A digest of each paragraph, list item and line outside our block, code and comments."""
     text = re.sub(r"(?s)<!--.*?-->", " ", markers.without_block(text))
     lines = text.split("\n")
     lines = markdown.without_fences(lines)
@@ -30,7 +30,7 @@ def digests(text: str) -> set[str]:
 
 
 def says(known: Set[str], claim: Claim) -> bool:
-    """Whether text with the `known` digests holds `claim`, as it reads now, in its own words."""
+    """Whether the `known` digests include the text that `claim`, unedited, was imported from."""
     if not claim.origin:
         return False
     wording = _digest(claim.statement)
@@ -42,7 +42,7 @@ def says(known: Set[str], claim: Claim) -> bool:
 
 def of_lines(lines: Sequence[str]) -> tuple[str, ...]:
     """The digest of each paragraph and list item in `lines`."""
-    # Each comment that never closes would be followed to the end of the text.
+    # Stop at the last `-->`: past it, each `<!--` would scan to the end of the text.
     head, close, tail = "\n".join(lines).rpartition("-->")
     plain = (re.sub(r"(?s)<!--.*?-->", " ", head + close) + tail).split("\n")
     return tuple(map(_digest, _passages(plain)))

@@ -29,10 +29,10 @@ _GENERATED = re.compile(
     r"generated (?:by|from|file)\b"
 )
 _TAG = re.compile(r"\s*<(/?)([A-Za-z][\w-]*)(?: [^<>]*)?>\s*")
-_FOREIGN_TAG = re.compile(r"(?i)mem.*context|docs?$|documentation|example|generated|boost|^pre$")
+_TOOL_TAG = re.compile(r"(?i)mem.*context|docs?$|documentation|example|generated|boost|^pre$")
 
 
-class Block(NamedTuple):
+class TextBlock(NamedTuple):
     """Lines `start` up to `end`. `text` is a heading's or paragraph's, on one line."""
 
     kind: str
@@ -40,7 +40,8 @@ class Block(NamedTuple):
     end: int
     text: str = ""
     level: int = 0
-    children: tuple[Block, ...] = ()
+    children: tuple[TextBlock, ...] = ()
+    language: str = ""
 
 
 class Item(NamedTuple):
@@ -57,7 +58,7 @@ def items(text: str) -> list[Item]:
     return [Item(block.start + 1, block.end, block.text) for block in found]
 
 
-def blocks(text: str, longest: int = limits.STATEMENT_CHARACTERS) -> tuple[Block, ...]:
+def blocks(text: str, longest: int = limits.STATEMENT_CHARACTERS) -> tuple[TextBlock, ...]:
     """The top-level blocks. What a tool manages appears as one block of HTML.
 
     So does a paragraph or heading of over `longest` characters, which is slow to read as a rule.
@@ -66,7 +67,7 @@ def blocks(text: str, longest: int = limits.STATEMENT_CHARACTERS) -> tuple[Block
     return _nested(iter(_parser().parse("\n".join(lines))), lines, longest)
 
 
-def walk(found: Sequence[Block]) -> Iterator[Block]:
+def walk(found: Sequence[TextBlock]) -> Iterator[TextBlock]:
     for block in found:
         yield block
         yield from walk(block.children)
@@ -91,25 +92,28 @@ def own_lines(text: str) -> list[str]:
     for index in range(top, len(lines)):
         if index in fenced:
             continue
-        if end := _foreign_end(lines, index, fenced):
+        if end := _tool_block_end(lines, index, fenced):
             lines[index:end] = [_GAP, *[""] * (end - index - 1)]
         elif _TAG.fullmatch(lines[index]):
             lines[index] = _GAP  # CommonMark would take the lines below the tag for HTML.
     return lines
 
 
-def _foreign_end(lines: Sequence[str], start: int, fenced: set[int]) -> int | None:
+def _tool_block_end(lines: Sequence[str], start: int, fenced: set[int]) -> int | None:
     """The index past the tool's block that opens at `start`, if one does."""
     below = (index for index in range(start + 1, len(lines)) if index not in fenced)
     if (comment := _COMMENT.fullmatch(lines[start])) and _BEGINS.search(comment[1]):
         depth = 1
         for index in below:
             if inner := _COMMENT.fullmatch(lines[index]):
-                depth += -1 if _ENDS.search(inner[1]) else bool(_BEGINS.search(inner[1]))
+                if _ENDS.search(inner[1]):
+                    depth -= 1
+                elif _BEGINS.search(inner[1]):
+                    depth += 1
                 if not depth:
                     return index + 1
         return len(lines) if re.search(r"BEGIN|START|:(?:begin|start)", comment[1]) else None
-    if (tag := _TAG.fullmatch(lines[start])) and not tag[1] and _FOREIGN_TAG.search(tag[2]):
+    if (tag := _TAG.fullmatch(lines[start])) and not tag[1] and _TOOL_TAG.search(tag[2]):
         return next((n + 1 for n in below if f"</{tag[2]}>" in lines[n]), len(lines))
     return None
 
@@ -121,7 +125,7 @@ def _parser() -> MarkdownIt:
     return MarkdownIt("commonmark").enable("table").disable(["inline", "text_join"])
 
 
-def _nested(tokens: Iterator[Token], lines: Sequence[str], longest: int) -> tuple[Block, ...]:
+def _nested(tokens: Iterator[Token], lines: Sequence[str], longest: int) -> tuple[TextBlock, ...]:
     found = []
     for token in tokens:
         if token.nesting < 0:
@@ -132,12 +136,13 @@ def _nested(tokens: Iterator[Token], lines: Sequence[str], longest: int) -> tupl
             end -= 1
         inner = _nested(tokens, lines, longest) if token.nesting else ()
         if kind in (HEADING, PARAGRAPH) and len(inner[0].text) > longest:
-            found.append(Block("html_block", start, end))
+            found.append(TextBlock("html_block", start, end))
         elif kind in (HEADING, PARAGRAPH):
             level = int(token.tag[1]) if kind == HEADING else 0
-            found.append(Block(kind, start, end, inner[0].text, level))
+            found.append(TextBlock(kind, start, end, inner[0].text, level))
         elif kind in (BULLETS, STEPS, ITEM, QUOTE):
-            found.append(Block(kind, start, end, children=inner))
+            found.append(TextBlock(kind, start, end, children=inner))
         else:
-            found.append(Block(kind, start, end, " ".join(token.content.split())))
+            text, language = " ".join(token.content.split()), re.split(r"\W", token.info.strip())[0]
+            found.append(TextBlock(kind, start, end, text, language=language.lower()))
     return tuple(found)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def lint(catalog: Catalog) -> list[Finding]:
-    """Broken files and conflicts are errors. What is only likely, or only waiting, is a warning."""
+    """Broken files and conflicts are errors. Probable conflicts and proposals are warnings."""
     claims = catalog.claims
     return sorted(
         [*catalog.findings, *_conflicts(claims), *_proposals(claims), *_supersessions(claims)]

@@ -25,9 +25,9 @@ def warnings(catalog: Catalog, now: str, agents: Collection[str]) -> list[Findin
         *_dates(live, now),
         *_sources(catalog.claims, agents),
         *_vocabulary(live),
-        *_dangling(catalog),
+        *_missing_predecessors(catalog),
         *_forks(catalog.claims, live),
-        *_dead_circles(catalog.claims),
+        *_retired_by_each_other(catalog.claims),
     ]
 
 
@@ -68,9 +68,9 @@ def _vocabulary(live: Sequence[Claim]) -> Iterator[Finding]:
             terms.append(("relation", term_key(claim.subject), claim.relation))
         for field, within, term in terms:
             groups.setdefault((field, within), {}).setdefault(term_key(term), (term, claim))
-    for (field, _), spelt in groups.items():
+    for (field, _), spellings in groups.items():
         first: dict[str, tuple[str, Claim]] = {}
-        for term, claim in spelt.values():
+        for term, claim in spellings.values():
             forms = _forms(term)
             if near := next((first[form] for form in forms if form in first), None):
                 message = (
@@ -83,7 +83,7 @@ def _vocabulary(live: Sequence[Claim]) -> Iterator[Finding]:
 
 
 def _forms(term: str) -> list[str]:
-    """What two close terms share: their words in the singular, or all letters but a slip."""
+    """Keys that similar terms share: their words in the singular, or their letters but one."""
     words = [_singular(word) for word in re.findall(r"[^\W_]+|[+#]", term.casefold())]
     forms, key = [f"={' '.join(sorted(words))}", f"={''.join(words)}"], "".join(words)
     if len(key) >= _SHORTEST_MISSPELT and not re.search(r"\d", key):
@@ -94,7 +94,7 @@ def _forms(term: str) -> list[str]:
 
 
 def _counterpart(form: str) -> str:
-    """A term less a letter (-) matches a whole term (+), and never another that is shortened."""
+    """A term with a letter removed (-) matches only a whole term (+), and the reverse."""
     return {"+": "-", "-": "+", "=": "="}[form[0]] + form[1:]
 
 
@@ -106,7 +106,7 @@ def _singular(word: str) -> str:
     )
 
 
-def _dangling(catalog: Catalog) -> Iterator[Finding]:
+def _missing_predecessors(catalog: Catalog) -> Iterator[Finding]:
     known = {claim.id for claim in catalog.claims}
     known.update(os.path.basename(finding.path)[:-3] for finding in catalog.broken)
     for claim in catalog.claims:
@@ -114,13 +114,13 @@ def _dangling(catalog: Catalog) -> Iterator[Finding]:
             if name not in known:
                 message = (
                     f"{claim.id} supersedes `{name}`{did_you_mean(name, known - {claim.id})}, which"
-                    " no claim is; restore that file, or mend `supersedes`"
+                    " does not exist; restore that file, or take the id out of `supersedes`"
                 )
                 yield about(claim, "broken-chain", message)
 
 
 def _forks(claims: Sequence[Claim], live: Sequence[Claim]) -> Iterator[Finding]:
-    """Two branches each replaced one claim, and both replacements came through the merge."""
+    """Two branches replaced the same claim, and the merge kept both replacements."""
     contested = {claim for group in reconcile.contested(claims) for claim in group}
     successors: dict[tuple[str, str], Claim] = {}
     for claim in live:
@@ -136,7 +136,7 @@ def _forks(claims: Sequence[Claim], live: Sequence[Claim]) -> Iterator[Finding]:
                 yield about(claim, "forked-chain", message)
 
 
-def _dead_circles(claims: Sequence[Claim]) -> Iterator[Finding]:
+def _retired_by_each_other(claims: Sequence[Claim]) -> Iterator[Finding]:
     """Two branches each kept the claim that the other retired, so the merge left neither."""
     named = {(c.scope, name) for c in claims if c.status != SUPERSEDED for name in c.supersedes}
     retired = {(c.scope, c.id): c for c in claims if c.status == SUPERSEDED}

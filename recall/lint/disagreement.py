@@ -5,21 +5,18 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
+from recall.english import negation
+from recall.english.stop_words import NOT_TOPICS
 from recall.english.wording import plain
-from recall.lint import prose as texts
+from recall.lint import prose
 from recall.lint.prose import Sentence
 from recall.vault import conflicts
 from recall.vault.claim import Claim
 
 _TOKEN = r"(?<![\w.-])v?\d+(?:\.\d+)*|[a-z]+\d+|[^\W\d_]+(?:'[a-z]+)?|\d+"
-_NEGATION = r"(?i)\b(?:never|not|no|avoid|cannot|forbidden|prohibited|bad|wrong)\b|n['’]t|❌"
-_LIGHT = frozenset(
-    """a all always an and are as at avoid be by can cannot default do does don't for has have in is
-    isn't it listen must need never no not of on only our please prefer require run set shall should
-    the to use version we will with you after before disable disabled enable enabled false off true
-    one two three four five six seven eight nine ten twelve doesn't aren't shouldn't""".split()
-)
-# A project picks one of each, where most other words that differ can both be true.
+_VALUES = frozenset("after before disable disabled enable enabled false off true".split())
+_IGNORED = NOT_TOPICS | _VALUES | negation.WORDS | conflicts.NUMBER_WORDS
+# A project uses only one of each group, so two of them are a conflict.
 _RIVALS = {
     word: group
     for group in (
@@ -31,7 +28,7 @@ _RIVALS = {
 
 
 def may_disagree(claim: Claim, text: str) -> bool:
-    """A cheap test that every text with a disagreeing sentence passes."""
+    """A cheap first check. False means that no sentence of `text` disagrees."""
     keys = _keys(_words(claim.statement)) - {"port"}
     return any(
         all(key in part for key in keys) for part in plain(text).split("\n\n") if part.strip()
@@ -40,17 +37,17 @@ def may_disagree(claim: Claim, text: str) -> bool:
 
 def find(claims: Sequence[Claim], own: Sequence[Sentence]) -> Iterator[tuple[Sentence, Claim]]:
     """Each of one file's sentences that disagrees with a claim, with that claim."""
-    prose = [sentence for sentence in own if not sentence.code]
+    written = [sentence for sentence in own if not sentence.code]
     holding: dict[str, set[Sentence]] = {}
-    for sentence in prose:
+    for sentence in written:
         for word in _words(sentence.text):
             holding.setdefault(word, set()).add(sentence)
     for claim in claims:
-        for part in texts.split(claim.statement):
+        for part in prose.split(claim.statement):
             words = _words(part)
             found = [holding.get(key, set()) for key in _keys(words)]
-            near = sorted(set.intersection(*found)) if found else prose
-            # A file that says the claim too sets the two side by side on purpose.
+            near = sorted(set.intersection(*found)) if found else written
+            # If the file also states the claim, its author wrote both sentences on purpose.
             if any(_words(sentence.text) == words for sentence in near) and claim.origin:
                 continue
             said = claim._replace(statement=part)
@@ -60,16 +57,16 @@ def find(claims: Sequence[Claim], own: Sequence[Sentence]) -> Iterator[tuple[Sen
 def _disagree(claim: Claim, sentence: Sentence) -> bool:
     text = re.sub(r"^(?:\*\*[^*]+(?::\*\*|\*\*:)|[A-Z]+:)\s+(?=[A-Z])", "", sentence.text)
     ours, theirs = _words(claim.statement), _words(text)
-    forbids = claim.modality.endswith("_not") or bool(re.search(_NEGATION, claim.statement))
-    denies = bool(re.search(_NEGATION, text))
-    if not denies and re.search(_NEGATION, sentence.lead) and forbids:
+    forbids = claim.modality.endswith("_not") or negation.rejects(plain(claim.statement))
+    denies = negation.rejects(plain(text))
+    if not denies and negation.rejects(plain(sentence.lead)) and forbids:
         return False  # An item under "Never:" forbids, too.
     differing = set(ours) ^ set(theirs)
     figures = [word for word in differing if word[0].isdigit()]
     if len(figures) == 2 and _same_figure(*figures):
         return False
     if pairs := conflicts.probable(claim, [Claim("", text)]):
-        groups = [_RIVALS.get(word) for word in differing - _LIGHT]
+        groups = [_RIVALS.get(word) for word in differing - _IGNORED]
         if pairs[0].sure or (len(groups) == 2 and groups[0] and groups[0] == groups[1]):
             return True
     return not forbids and not denies and _other_figure(ours, _words(sentence.text))
@@ -96,7 +93,7 @@ def _same_figure(one: str, other: str) -> bool:
 
 def _figures(words: list[str]) -> list[tuple[tuple[str, str], str]]:
     """Each figure, once with the word before it and once with the word after."""
-    words = ["", *(word for word in words if word not in _LIGHT), ""]
+    words = ["", *(word for word in words if word not in _IGNORED), ""]
     return [
         (anchor, word)
         for before, word, after in zip(words, words[1:], words[2:], strict=False)
@@ -109,9 +106,9 @@ def _figures(words: list[str]) -> list[tuple[tuple[str, str], str]]:
 def _words(text: str) -> list[str]:
     text = re.sub(r"(?:https?://)?(?:localhost|127\.0\.0\.1):(?=\d)", "port ", plain(text))
     found = (re.sub(r"^v(?=\d)", "", word) for word in re.findall(_TOKEN, text))
-    return [w.removesuffix("s") if len(w) > 3 and w not in _LIGHT else w for w in found]
+    return [w.removesuffix("s") if len(w) > 3 and w not in _IGNORED else w for w in found]
 
 
 def _keys(words: list[str]) -> set[str]:
     """The words that say what a statement is about, and not which value it gives."""
-    return {w for w in words if w not in _LIGHT and w not in _RIVALS and not w[0].isdigit()}
+    return {w for w in words if w not in _IGNORED and w not in _RIVALS and not w[0].isdigit()}

@@ -1,7 +1,7 @@
 """Whether the thing that a mention names is gone, and where to.
 
-Most words that look like a path name nothing in the repo, so absence alone proves little. What
-proves it is that git once had the thing; and for a vague name, had it when the text was written.
+Many words look like a path and are not one, so a missing file proves little. We report a name that
+git once tracked. A vague name must have been tracked when the text was written.
 """
 
 from __future__ import annotations
@@ -21,13 +21,13 @@ from recall.lint.mentions import PATH, TARGET, Mention
 if TYPE_CHECKING:
     from recall.git.history import History, Removal
 
-_KNOWS = (
+_SAYS_IT_IS_GONE = (
     r"(?i)\b(?:(?:was|were|been|is|are|now) (?:removed|deleted|renamed|moved|replaced|gone|retired)"
     r"|no longer|formerly|previously|used to (?:be|live)|there is no|(?:not|n't) exist"
     r"|(?:not|n't|never) (?:re-?)?(?:create|add|introduce|bring back) [`\w./-]*[./])"
 )
-_EXEMPLIFIES = r"(?i)(?<![\w/-])(?:e\.g|examples?|such as|like|naming)(?![\w/-])"
-_SUPPOSES = (
+_EXAMPLE = r"(?i)(?<![\w/-])(?:e\.g|examples?|such as|like|naming)(?![\w/-])"
+_HYPOTHETICAL = (
     r"(?i)\b(?:creat\w+|new|generat\w+|writes?|outputs?|saved?|if (?:present|any|it exists)"
     r"|optional\w*|legacy|deprecated|old)\b"
 )
@@ -37,9 +37,10 @@ _PLACEHOLDER = (
 )
 
 
-class Context(NamedTuple):
-    """The `sentence` around a mention, the `folders` that it may start from, nearest first, and
-    a way to learn when it was `written`.
+class MentionContext(NamedTuple):
+    """`folders` are those that the path may be relative to, nearest first.
+
+    `written` returns the time at which the sentence was written.
     """
 
     sentence: str
@@ -63,7 +64,7 @@ class Gone(NamedTuple):
 
 
 class Checkout:
-    """Judges mentions. What is plainly there is answered without starting git."""
+    """Checks mentions against the repo. It starts git only for a name that is not on disk."""
 
     def __init__(self, top: str, depth: int) -> None:
         self._top, self._depth = top, depth
@@ -76,11 +77,11 @@ class Checkout:
 
         return History(self._top, self._depth)
 
-    def judge(self, mention: Mention, context: Context) -> Gone | None:
+    def judge(self, mention: Mention, context: MentionContext) -> Gone | None:
         gone = (self._path if mention.kind == PATH else self._command)(mention, context)
-        return gone if gone and not re.search(_KNOWS, context.sentence) else None
+        return gone if gone and not re.search(_SAYS_IT_IS_GONE, context.sentence) else None
 
-    def _path(self, mention: Mention, context: Context) -> Gone | None:
+    def _path(self, mention: Mention, context: MentionContext) -> Gone | None:
         tail = posixpath.normpath(mention.name).lstrip("/")
         joined = (posixpath.normpath(posixpath.join(folder, tail)) for folder in context.folders)
         exact = [name for name in joined if name.split("/")[0] not in ("..", ".git", ".")]
@@ -90,36 +91,38 @@ class Checkout:
         if mention.plain and not any(map(self._may_be_there, roots)):
             return None
         history = self.history
-        namesakes = history.present_ending(tail)
+        same_names = history.present_ending(tail)
         former = [name for name in exact if name in history.removed]
         anchored = bool(former) and not mention.name.startswith("/")
-        if not former and not namesakes and not mention.name.startswith("/"):
+        if not former and not same_names and not mention.name.startswith("/"):
             former = history.removed_ending(tail)
         if not former:
-            return None if namesakes else self._never_there(mention, context, exact)
-        if not anchored and "/" not in tail and _is_specimen(mention, context):
+            return None if same_names else self._never_there(mention, context, exact)
+        if not anchored and "/" not in tail and _is_example(mention, context):
             return None
         name, removal = former[0], history.removed[former[0]]
-        vague = not anchored or "/" not in tail or namesakes or _supposes(context)
+        vague = not anchored or "/" not in tail or same_names or _is_hypothetical(context)
         if (vague and removal.time < context.written()) or history.ignores(name):
             return None
         moved = history.renamed(name) if anchored or len(former) == 1 else ""
-        return Gone(mention, removal, moved and _respelt(mention.name, name, moved))
+        return Gone(mention, removal, moved and _written_like(mention.name, name, moved))
 
     def _may_be_there(self, name: str) -> bool:
-        """What lies behind a link that leads out, or in a submodule, is not ours to know."""
+        """A path in a submodule, or behind a link out of the repo, counts as present."""
         path = os.path.join(self._top, name)
         return not paths.stays_in_tree(path, self._top) or os.path.lexists(path)
 
-    def _never_there(self, mention: Mention, context: Context, exact: list[str]) -> Gone | None:
-        """A file in a folder of the repo, with nothing to say that it is made up."""
+    def _never_there(
+        self, mention: Mention, context: MentionContext, exact: list[str]
+    ) -> Gone | None:
+        """Report a file that git never had, if its folder exists and it is not an example."""
         folder, base = posixpath.split(mention.name.removeprefix("./"))
         if not re.search(r".\.[a-z][a-z0-9]{0,4}$", base) or mention.name.startswith("/"):
             return None
         # A hidden folder is where tools keep the files that they make as they run.
         if not mention.link and (not folder or folder.startswith(".")):
             return None
-        if _supposes(context) or re.search(_PLACEHOLDER, mention.name):
+        if _is_hypothetical(context) or re.search(_PLACEHOLDER, mention.name):
             return None
         history = self.history
         for name in exact:
@@ -128,7 +131,7 @@ class Checkout:
                 return None if history.ignores(name) else Gone(mention)
         return None
 
-    def _command(self, mention: Mention, context: Context) -> Gone | None:
+    def _command(self, mention: Mention, context: MentionContext) -> Gone | None:
         kind, name = mention.kind, mention.name
         near = [
             posixpath.join(folder, base)
@@ -142,21 +145,21 @@ class Checkout:
         if mention.plain and not homes:
             return None
         others = sorted(n for n in self.history.files if scripts.is_manifest(kind, n))
-        namesake = any(scripts.has(self._defined(kind, other), name) for other in others)
-        if namesake and mention.elsewhere:
+        same_name = any(scripts.has(self._defined(kind, other), name) for other in others)
+        if same_name and mention.elsewhere:
             return None
         home = homes[0] if homes else scripts.NAMES[kind][0]
         if dropped := self._drop(kind, home, name):
             removal, successor = dropped
             included = kind == TARGET and scripts.ANY in self._defined(kind, home)
-            vague = namesake or mention.plain
-            if (namesake and included) or (vague and removal.time < context.written()):
+            vague = same_name or mention.plain
+            if (same_name and included) or (vague and removal.time < context.written()):
                 return None
             return Gone(mention, removal, successor)
         open_ended = not homes or any(scripts.ANY in self._defined(kind, n) for n in homes)
-        if namesake or mention.plain or open_ended or re.search(_PLACEHOLDER, name):
+        if same_name or mention.plain or open_ended or re.search(_PLACEHOLDER, name):
             return None
-        return None if _supposes(context) else Gone(mention)
+        return None if _is_hypothetical(context) else Gone(mention)
 
     def _defined(self, kind: str, name: str) -> dict[str, str]:
         if name not in self._manifests:
@@ -192,23 +195,23 @@ class Checkout:
         return removal, same[0] if len(same) == 1 else ""
 
 
-def _supposes(context: Context) -> bool:
+def _is_hypothetical(context: MentionContext) -> bool:
     """Whether the sentence may speak of something that need not be there."""
     prose = re.sub(r"`[^`]*`|\S*/\S*", " ", context.sentence)
-    return bool(re.search(_SUPPOSES, prose) or re.search(_EXEMPLIFIES, context.sentence))
+    return bool(re.search(_HYPOTHETICAL, prose) or re.search(_EXAMPLE, context.sentence))
 
 
-def _is_specimen(mention: Mention, context: Context) -> bool:
-    return bool(re.search(_EXEMPLIFIES, context.sentence) or re.search(_PLACEHOLDER, mention.name))
+def _is_example(mention: Mention, context: MentionContext) -> bool:
+    return bool(re.search(_EXAMPLE, context.sentence) or re.search(_PLACEHOLDER, mention.name))
 
 
 def _upwards(folder: str) -> list[str]:
     return [folder, *_upwards(posixpath.dirname(folder))] if folder.strip("/") else [""]
 
 
-def _respelt(written: str, old: str, new: str) -> str:
-    """`new`, from the folder that the text started `old` from where it lies under that too."""
+def _written_like(written: str, old: str, new: str) -> str:
+    """`new` relative to the same folder as `written`, which is how the text names `old`."""
     tail = posixpath.normpath(written).lstrip("/")
     start = old.removesuffix(tail) if old.endswith(tail) else ""
     lead = "./" if written.startswith("./") and new.startswith(start) else ""
-    return lead + new.removeprefix(start) + "/" * written.endswith("/")
+    return lead + new.removeprefix(start) + ("/" if written.endswith("/") else "")

@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from recall.english.stop_words import NOT_COMMANDS
+
 PATH, SCRIPT, TARGET = "path", "script", "make target"
 
 _SPAN = r"`[^`]+`"
@@ -26,17 +28,13 @@ _BUILT_IN = frozenset(
     install link list login ls outdated pack patch prune publish rebuild remove run setup store
     uninstall unlink up update upgrade version view why workspace workspaces x""".split()
 )
-_ENGLISH = frozenset(
-    "a all an and any changes each every for in is it no not or sense sure that the them this to"
-    " use with your".split()
-)
 
 
 class Mention(NamedTuple):
     """`name` stands at `start` in the text.
 
-    It is `plain` where it may be ordinary words, as "make time" and "and/or" are; `elsewhere`
-    where a command says in which folder it runs; a `link` where Markdown links to it.
+    `plain`: it may be ordinary words, such as "make time" or "and/or".
+    `elsewhere`: the command names another folder to run in. `link`: it is a link's target.
     """
 
     kind: str
@@ -88,14 +86,14 @@ def _commands(text: str, spans: list[range]) -> Iterator[Mention]:
         for match in re.finditer(_MAKE + _NAME, text):
             opens = re.search(r"(?:^|[`$&;|(]|\w=\S*|sudo)\s*$", text[: match.start()])
             in_code = bool(opens) and any(match.start() in span for span in spans)
-            if in_code or match["name"] not in _ENGLISH:
+            if in_code or match["name"] not in NOT_COMMANDS:
                 yield _command(TARGET, text, match, plain=not in_code)
             if in_code:
                 yield from _more_targets(text, match)
     if any(tool in text for tool in ("npm ", "yarn ", "bun ")):
         for match in re.finditer(_RUN + _NAME, text):
             name = match["name"]
-            if "/" in name or re.search(r"\.[cm]?[jt]sx?$", name) or name in _ENGLISH - {"all"}:
+            if "/" in name or re.search(r"\.[cm]?[jt]sx?$", name) or name in NOT_COMMANDS - {"all"}:
                 continue
             if match["run"] or (match["tool"] == "npm" and name in ("test", "start")):
                 yield _command(SCRIPT, text, match, plain=not match["run"])

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from recall import files, limits, paths
+from recall.english import sentences
 from recall.errors import RecallError
 from recall.instructions import markers
 
@@ -17,8 +17,8 @@ _AT_TOP = (
     ".github/copilot-instructions.md", "CLAUDE.local.md", "AGENTS.override.md",
 )  # fmt: skip
 _RULE_FOLDERS = (".claude/rules", ".cursor/rules")
+# In code of another language, a path is usually part of an example.
 _SHELLS = ("", "sh", "bash", "zsh", "fish", "shell", "console", "powershell", "text", "txt")
-_SENTENCE_END = r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+(?=[A-Z`*\[])|(?<=。)"
 
 
 class Sentence(NamedTuple):
@@ -53,7 +53,7 @@ def at_top(top: str) -> list[str]:
 
 
 def read(top: str, name: str) -> str:
-    """A file's text without our block. One that cannot be read has nothing to say."""
+    """A file's text without our block. It is empty if the file cannot be read."""
     try:
         data = files.read(os.path.join(top, name), limit=limits.DOCUMENT_BYTES)
         return markers.without_block(files.decode(data, name))
@@ -62,10 +62,10 @@ def read(top: str, name: str) -> str:
 
 
 def split(text: str) -> list[str]:
-    return [part for part in re.split(_SENTENCE_END, text) if 0 < len(part) <= _MAX_SENTENCE]
+    return [part for part in sentences.split(text) if len(part) <= _MAX_SENTENCE]
 
 
-def sentences(text: str) -> Iterator[Sentence]:
+def parse(text: str) -> Iterator[Sentence]:
     """Prose by the sentence; headings, table rows and shell blocks by the line."""
     from recall.instructions import outline
 
@@ -78,23 +78,17 @@ def sentences(text: str) -> Iterator[Sentence]:
             heading, lead_in = block.text, ""
             yield Sentence(block.start + 1, block.text[:_MAX_SENTENCE])
         elif block.kind == outline.PARAGRAPH:
-            yield from _placed(block.text, own, lead)
+            yield from _with_lines(block.text, own, lead)
             if block.text.rstrip("*_").endswith(":"):
                 lead_in = block.text
-        elif block.kind == "table" or (block.kind in outline.CODE and _is_shell(own[0][1])):
-            for number, line in own:
-                if len(line) <= _MAX_SENTENCE and "```" not in line:
+        elif block.kind == "table" or (block.kind in outline.CODE and block.language in _SHELLS):
+            for number, line in own[1:] if block.kind == "fence" else own:
+                if len(line) <= _MAX_SENTENCE and line.strip(" >`~"):
                     yield Sentence(number, line.strip(), lead, block.kind != "table")
 
 
-def _is_shell(opening: str) -> bool:
-    """In another language, a path is mostly an example's."""
-    fence = re.search(r"(?:```+|~~~+)\s*(\w*)", opening)
-    return not fence or fence[1].lower() in _SHELLS
-
-
-def _placed(paragraph: str, lines: list[tuple[int, str]], lead: str) -> Iterator[Sentence]:
-    """Lines are counted from the end, since only the first has a list marker."""
+def _with_lines(paragraph: str, lines: list[tuple[int, str]], lead: str) -> Iterator[Sentence]:
+    """Each sentence with its line. Words are counted from the end, to skip the list marker."""
     numbers = [n for n, line in lines for _ in line.lstrip(" \t>").split()]
     place = 0
     for part in split(paragraph):

@@ -1,9 +1,10 @@
-"""Findings on rot: in every claim and instruction file, or in one claim as it is written."""
+"""Find outdated text: names of things that are gone, and lines that disagree with a claim."""
 
 from __future__ import annotations
 
 import os
 import posixpath
+import shlex
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from functools import partial
@@ -29,7 +30,7 @@ _LINT_COMMITS, _WRITE_COMMITS = 20_000, 500
 
 
 def of_repo(repo: Repo, claims: Sequence[Claim]) -> list[Finding]:
-    """Global claims are left out: they speak of no one repo, and a repo may overrule them."""
+    """Check the repo's claims and instruction files. Global claims are not about this repo."""
     from recall.instructions import discover
     from recall.lint.gone import Checkout
 
@@ -38,7 +39,7 @@ def of_repo(repo: Repo, claims: Sequence[Claim]) -> list[Finding]:
     found = [finding for claim in live for finding in _gone_from_claim(checkout, claim)]
     for name in discover.loaded_files(repo):
         text, folder = prose.read(repo.top, name), discover.governed_folder(name)
-        own = list(prose.sentences(text)) if text.strip() else []
+        own = list(prose.parse(text)) if text.strip() else []
         found += _gone_from_file(checkout, name, folder, own)
         applying = [claim for claim in live if _applies(claim, folder)]
         for sentence, claim in disagreement.find(applying, own):
@@ -47,7 +48,7 @@ def of_repo(repo: Repo, claims: Sequence[Claim]) -> list[Finding]:
                 " edit this line, or supersede the claim"
             )
             found.append(Finding(os.path.join(repo.top, name), sentence.line, DISAGREES, message))
-    return _printable(found)
+    return _masked(found)
 
 
 def of_new_claim(repo: Repo, claim: Claim) -> list[Finding]:
@@ -56,17 +57,17 @@ def of_new_claim(repo: Repo, claim: Claim) -> list[Finding]:
     for name in prose.at_top(repo.top) if _applies(claim, "") else ():
         if disagreement.may_disagree(claim, text := prose.read(repo.top, name)):
             path = os.path.join(repo.top, name)
-            for sentence, _ in disagreement.find([claim], list(prose.sentences(text))):
+            for sentence, _ in disagreement.find([claim], list(prose.parse(text))):
                 message = f'{DISAGREES_LEAD}"{sentence.text}"'
                 found.append(Finding(path, sentence.line, DISAGREES, message))
     if claim.layer != GLOBAL and (claim.paths or mentions.find(claim.statement)):
         from recall.lint.gone import Checkout
 
         found += _gone_from_claim(Checkout(repo.top, _WRITE_COMMITS), claim)
-    return _printable(found)
+    return _masked(found)
 
 
-def _printable(found: list[Finding]) -> list[Finding]:
+def _masked(found: list[Finding]) -> list[Finding]:
     """The messages quote people's text, which may hold a credential."""
     return [f._replace(message=credentials.masked(f.message)) for f in dict.fromkeys(found)]
 
@@ -81,7 +82,7 @@ def _applies(claim: Claim, folder: str) -> bool:
 def _gone_from_file(
     checkout: Checkout, name: str, folder: str, own: Sequence[Sentence]
 ) -> Iterator[Finding]:
-    from recall.lint.gone import Context
+    from recall.lint.gone import MentionContext
 
     history = checkout.history
     folders = tuple(dict.fromkeys((folder, posixpath.dirname(name), "")))
@@ -92,14 +93,14 @@ def _gone_from_file(
             if not mention.link and any(link.endswith(f"/{mention.name}") for link in linked):
                 continue  # A link's text repeats its target.
             line = sentence.line_at(mention.start)
-            context = Context(sentence.text, folders, partial(history.written, name, line))
+            context = MentionContext(sentence.text, folders, partial(history.written, name, line))
             if gone := checkout.judge(mention, context):
                 path, message = os.path.join(history.top, name), f"{gone}; edit this line"
                 yield Finding(path, line, GONE[mention.kind], message)
 
 
 def _gone_from_claim(checkout: Checkout, claim: Claim) -> Iterator[Finding]:
-    from recall.lint.gone import Context
+    from recall.lint.gone import MentionContext
 
     def written() -> float:
         if claim.created:
@@ -112,22 +113,24 @@ def _gone_from_claim(checkout: Checkout, claim: Claim) -> Iterator[Finding]:
     for part in prose.split(claim.statement):
         for mention in mentions.find(part):
             placed = mention._replace(start=mention.start + claim.statement.index(part))
-            if gone := checkout.judge(placed, Context(part, folders, written)):
+            if gone := checkout.judge(placed, MentionContext(part, folders, written)):
                 in_text.append(gone)
     for glob, start in starts.items():
-        if start and (gone := checkout.judge(Mention(PATH, start, 0), Context("", ("",), written))):
+        if start and (
+            gone := checkout.judge(Mention(PATH, start, 0), MentionContext("", ("",), written))
+        ):
             in_globs[glob] = gone
     for gone in (*in_text, *in_globs.values()):
         if gone.successor:
             advice = f"to supersede it: {_superseding_command(claim, in_text, in_globs)}"
         else:
-            advice = f"supersede it, or retire it: {_shell('recall', 'forget', claim.id)}"
+            advice = f"supersede it, or retire it: {shlex.join(['recall', 'forget', claim.id])}"
         message = f"{claim.id}: {gone}; {advice}"
         yield Finding(claim.path, claim.line, GONE[gone.mention.kind], message)
 
 
 def _superseding_command(claim: Claim, in_text: list[Gone], in_globs: dict[str, Gone]) -> str:
-    """The `remember` that says the claim again, with every rename and all that flags can carry."""
+    """The `remember` command that replaces the claim with a copy that has the new names."""
     statement = claim.statement
     for gone in sorted(in_text, key=lambda gone: -gone.mention.start):
         statement = _renamed(statement, gone)
@@ -135,11 +138,11 @@ def _superseding_command(claim: Claim, in_text: list[Gone], in_globs: dict[str, 
     own_title = not claim.statement.startswith(claim.title.removesuffix("…"))
     options = {
         "why": [claim.why],
-        "title": [claim.title] * own_title,
-        "type": [claim.type] * (claim.type != ("preference" if claim.modality else "fact")),
-        "subject": [claim.subject] * (not claim.derived),
-        "relation": [claim.relation] * (not claim.derived),
-        "priority": [claim.priority] * (claim.priority != "normal"),
+        "title": [claim.title if own_title else ""],
+        "type": ["" if claim.type == ("preference" if claim.modality else "fact") else claim.type],
+        "subject": ["" if claim.derived else claim.subject],
+        "relation": ["" if claim.derived else claim.relation],
+        "priority": ["" if claim.priority == "normal" else claim.priority],
         "path": globs,
         "deny-command": claim.deny_commands,
         "deny-path": claim.deny_paths,
@@ -147,18 +150,13 @@ def _superseding_command(claim: Claim, in_text: list[Gone], in_globs: dict[str, 
         "supersedes": [claim.id],
     }
     flags = [f"--{claim.modality.replace('_', '-') or 'fact'}"]
-    flags += [f"--{claim.layer}"] * (claim.layer != PROJECT)
+    if claim.layer != PROJECT:
+        flags.append(f"--{claim.layer}")
     flags += (w for key, given in options.items() for v in given if v for w in (f"--{key}", v))
     words = [*flags, "--", statement] if statement.startswith("-") else [statement, *flags]
-    return _shell("recall", "remember", *words)
+    return shlex.join(["recall", "remember", *words])
 
 
 def _renamed(text: str, gone: Gone) -> str:
     start, name = gone.mention.start, gone.mention.name
     return text[:start] + (gone.successor or name) + text[start + len(name) :]
-
-
-def _shell(*words: str) -> str:
-    import shlex
-
-    return shlex.join(words)

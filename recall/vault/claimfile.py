@@ -35,6 +35,7 @@ FIELDS = (
 _BARE = ("schema_version", "created", "modified", "review_after", "expires")
 _NUMBERS = ("confidence", "half_life_days")
 _CONFLICT = re.compile(r"^<{7}(?: .*)?\r?$", re.MULTILINE)
+# Not `markdown.fences`: it ends some fences elsewhere, and stored claims must read as before.
 _FENCED = re.compile(r"^(```|~~~).*?^\1", re.MULTILINE | re.DOTALL)
 _WHY = re.compile(r"\s*(?:\*\*Why:\*\*|\*\*Why\*\*:|Why:)", re.IGNORECASE)
 _LABEL = re.compile(r"\s*\*\*[A-Z][\w ]*:\*\*")
@@ -163,7 +164,7 @@ def _statement(body: str) -> tuple[_Paragraph, _Paragraph]:
     for place, (start, end, text) in enumerate(prose):
         if label := _WHY.match(text) or _WHY_HEADING.fullmatch(text):
             why, after = _Paragraph(start, end, text[label.end() :].strip()), place + 1
-            if not why.text and prose[after:] and not _stands_apart(prose[after].text):
+            if not why.text and prose[after:] and not _starts_paragraph(prose[after].text):
                 why, after = prose[after]._replace(start=start), after + 1
             prose = prose[:place] + [p for p in prose[after:] if not _WHY.match(p.text)]
             break
@@ -177,7 +178,7 @@ def _statement(body: str) -> tuple[_Paragraph, _Paragraph]:
     return statement, why
 
 
-def _stands_apart(line: str) -> bool:
+def _starts_paragraph(line: str) -> bool:
     return bool(_HEADING.match(line) or _WHY.match(line) or _LABEL.match(line))
 
 
@@ -191,7 +192,7 @@ def _paragraphs(body: str) -> list[_Paragraph]:
         text, underline = line.strip(), not fresh and bool(_UNDERLINE.fullmatch(line))
         if underline:
             found[-1] = _Paragraph(found[-1].start, number + 1, f"# {found[-1].text}")
-        elif text and (fresh or _stands_apart(line)):
+        elif text and (fresh or _starts_paragraph(line)):
             found.append(_Paragraph(number, number + 1, text))
         elif text:
             found[-1] = _Paragraph(found[-1].start, number + 1, f"{found[-1].text} {text}")
@@ -200,7 +201,7 @@ def _paragraphs(body: str) -> list[_Paragraph]:
 
 
 class _Fields:
-    """Types the fields of one file, and collects warnings about them."""
+    """Converts the fields of one file to their types, and collects warnings about them."""
 
     def __init__(self, page: frontmatter.Page, path: str) -> None:
         self.page, self.path = page, path
@@ -261,7 +262,7 @@ class _Fields:
             raise self.fault(
                 "schema_version",
                 f"schema version {version} is not the {SCHEMA_VERSION} that this release reads;"
-                " upgrade recall, or mend the number",
+                f" upgrade recall, or write `schema_version: {SCHEMA_VERSION}`",
             )
 
     def check_style(self, claim: Claim, name: str) -> None:

@@ -1,6 +1,6 @@
 """Statements that say the same, or differ only in a value or a negation.
 
-A likeness found here is only ever a suggestion: it supersedes nothing.
+A match found here is only a suggestion. It never supersedes a claim.
 """
 
 from __future__ import annotations
@@ -9,7 +9,10 @@ import re
 from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
-from recall.english.wording import first_clause, plain
+from recall.english.negation import negates
+from recall.english.sentences import first_clause
+from recall.english.stop_words import FILLER
+from recall.english.wording import plain
 from recall.vault.claim import Claim
 
 _MAX_WORDS = 80
@@ -19,9 +22,7 @@ _CASED = re.compile(r"(`[^`]+`|(?<!\S)-\w\b|(?<==)\w+)")
 _FIGURE = re.compile(r"v?\d[\w.%-]*")
 _FIGURE_IN_CJK = r"(?<=[\u3040-\ud7af])\d[\d.]*|\d[\d.]{0,40}(?=[\u3040-\ud7af])"
 _LEAD_IN = re.compile(r"(?:in|on|for|when|if|before|after|during|under|at|with) [^,:]{1,60}[,:] ")
-_NEGATION = re.compile(r"\b(?:never|not|no|avoid|cannot)\b|n't\b")
-_UNSAID = frozenset("a an the always must should shall do does please we you can will".split())
-_NUMBER_WORDS = frozenset("one two three four five six seven eight nine ten twelve".split())
+NUMBER_WORDS = frozenset("one two three four five six seven eight nine ten twelve".split())
 _OPPOSITES = {
     word: number
     for number, words in enumerate(
@@ -41,7 +42,7 @@ class Pair(NamedTuple):
     sure: bool
 
 
-class _Reading(NamedTuple):
+class _Terms(NamedTuple):
     negated: bool
     words: tuple[str, ...]
     code: frozenset[str]
@@ -59,17 +60,17 @@ def _folded(statement: str) -> str:
 
 
 def same_saying(claim: Claim, other: Claim) -> bool:
-    """Whether two claims say one thing, in one direction, about the same files."""
+    """Whether two claims have the same words, the same negation and the same paths."""
     return (
         gist(claim.statement) == gist(other.statement)
         and set(claim.paths) == set(other.paths)
-        and _read(claim).negated == _read(other).negated
+        and _terms(claim).negated == _terms(other).negated
     )
 
 
 def probable(claim: Claim, others: Sequence[Claim]) -> list[Pair]:
     """The claims among `others` that `claim` probably contradicts."""
-    own = _read(claim)
+    own = _terms(claim)
     slots = {slot: (value, sure) for slot, value, sure in _slots(own)}
     longest = sorted((plain(word).removesuffix("s") for word in own.words), key=len)[-3:]
     pairs = []
@@ -78,10 +79,10 @@ def probable(claim: Claim, others: Sequence[Claim]) -> list[Pair]:
         text = plain(other.statement)
         if not any(word in text for word in longest) or not _may_conflict(claim, other):
             continue
-        reading = _read(other)
-        if len(reading.words) != len(own.words):
+        terms = _terms(other)
+        if len(terms.words) != len(own.words):
             continue
-        for slot, value, sure in _slots(reading):
+        for slot, value, sure in _slots(terms):
             if slot in slots and slots[slot][0] != value:
                 pairs.append(Pair(claim, other, sure and slots[slot][1]))
                 break
@@ -93,7 +94,7 @@ def probable_pairs(claims: Sequence[Claim]) -> list[Pair]:
     seen: dict[Hashable, list[tuple[Claim, Hashable]]] = {}
     pairs: dict[Claim, Pair] = {}
     for claim in sorted(claims, key=lambda claim: (claim.created, len(claim.id), claim.id)):
-        for slot, value, sure in _slots(_read(claim)):
+        for slot, value, sure in _slots(_terms(claim)):
             earlier = seen.setdefault((claim.scope, slot), [])
             for other, other_value in reversed(earlier):
                 if other_value != value and _may_conflict(claim, other):
@@ -115,23 +116,23 @@ def _covers(glob: str, other: str) -> bool:
     return glob == other or (glob.endswith(("**", "/")) and other.startswith(glob.rstrip("*")))
 
 
-def _read(claim: Claim) -> _Reading:
+def _terms(claim: Claim) -> _Terms:
     """The opening clause's negation becomes a flag; a later one stays, as the word "not"."""
     text = _folded(claim.statement).replace("*", "")
     if not text.isascii():
         text = re.sub(_FIGURE_IN_CJK, r" \g<0> ", text)
     lead_in = _LEAD_IN.match(text)
     opening = lead_in[0] + first_clause(text[lead_in.end() :]) if lead_in else first_clause(text)
-    negated = bool(_NEGATION.search(opening)) or claim.modality.endswith("_not")
+    negated = negates(opening) or claim.modality.endswith("_not")
     words, code = [], set()
     for match in _TOKEN.finditer(text):
         word = match[0]
-        if word in _UNSAID:
+        if word in FILLER:
             continue
         if word[0] == "`" or text[match.start() - 1] == "=":
             words.append(word.strip("`"))
             code.add(words[-1])
-        elif _NEGATION.fullmatch(word) or word.endswith("n't"):
+        elif negates(word) and word.replace("'", "").isalpha():
             if match.start() >= len(opening):
                 words.append("not")
             elif word == "avoid":
@@ -140,12 +141,15 @@ def _read(claim: Claim) -> _Reading:
                 words.append(word[:-3])
         else:
             words.append(word.removesuffix("s") if len(word) > 3 and word.isalpha() else word)
-    return _Reading(negated, tuple(words), frozenset(code))
+    return _Terms(negated, tuple(words), frozenset(code))
 
 
-def _slots(reading: _Reading) -> Iterator[tuple[Hashable, Hashable, bool]]:
-    """Each way to see a statement as a frame with one blank: frame, what fills it, sureness."""
-    negated, words, _ = reading
+def _slots(terms: _Terms) -> Iterator[tuple[Hashable, Hashable, bool]]:
+    """Yield (template, value, sure) for each part of a statement that could have another value.
+
+    Two statements probably conflict if they have the same template and different values.
+    """
+    negated, words, _ = terms
     yield ("negation", words), negated, True
     if len(words) > _MAX_WORDS:
         return
@@ -153,13 +157,13 @@ def _slots(reading: _Reading) -> Iterator[tuple[Hashable, Hashable, bool]]:
         cut = words.index("not")
         yield ("swap", negated, tuple(sorted(words))), frozenset(words[cut:]), True
     for place, word in enumerate(words):
-        frame = (negated, words[:place], words[place + 1 :])
-        if _FIGURE.fullmatch(word) or word in _NUMBER_WORDS:
-            yield ("figure", frame), word, True
+        template = (negated, words[:place], words[place + 1 :])
+        if _FIGURE.fullmatch(word) or word in NUMBER_WORDS:
+            yield ("figure", template), word, True
         elif word in _OPPOSITES:
-            yield ("opposite", _OPPOSITES[word], frame), word, True
+            yield ("opposite", _OPPOSITES[word], template), word, True
         # Prohibitions add up: "never edit gen/" and "never edit dist/" both hold.
         if negated or not place or words[place - 1] == "not":
             continue
-        if words[place - 1] in _BEFORE_A_VALUE or not word.isalpha() or word in reading.code:
-            yield ("word", frame), word, False
+        if words[place - 1] in _BEFORE_A_VALUE or not word.isalpha() or word in terms.code:
+            yield ("word", template), word, False

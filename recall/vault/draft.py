@@ -75,7 +75,7 @@ def checked(draft: Draft) -> Draft:
 
 
 def check_text(name: str, text: str) -> None:
-    """Refuse what must never be stored, without repeating it."""
+    """Refuse text that must never be stored. The message never quotes it."""
     if len(text) > limits.STATEMENT_CHARACTERS:
         most = limits.STATEMENT_CHARACTERS
         raise Refused(f"the {name} is over {most:,} characters; record one claim at a time")
@@ -92,7 +92,7 @@ def check_text(name: str, text: str) -> None:
 
 
 def to_claim(draft: Draft, source: str, now: str, vocabulary: Sequence[Claim]) -> Claim:
-    """A claim that has no place yet, with whatever the draft leaves open filled in."""
+    """An unsaved claim, with defaults for the fields that the draft leaves empty."""
     modality = _modality(draft)
     kind = draft.type or ("preference" if modality else "fact")
     named = naming.suggest(draft.title or draft.statement, vocabulary)

@@ -19,6 +19,7 @@ Value = str | tuple[str, ...] | None
 
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+# Not `markdown.frontmatter_end`: stored claims may have blank lines above their frontmatter.
 _OPENING = re.compile(r"(?:[ \t]*\r?\n)*---[ \t]*\r?\n")
 _CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*\r?$\n?", re.MULTILINE)
 _KEY_LINE = re.compile(
@@ -47,13 +48,13 @@ class Page:
     fields: dict[str, Value]
 
     def line_of(self, key: str) -> int:
-        span = _span(self.head.split("\n"), key)
+        span = _field_lines(self.head.split("\n"), key)
         return self.opening.count("\n") + (span[0] + 1 if span else 0)
 
     def written_value(self, key: str) -> str:
         """What stands after the key on its own line, comment included."""
         lines = self.head.split("\n")
-        span = _span(lines, key)
+        span = _field_lines(lines, key)
         match = _KEY_LINE.match(lines[span[0]]) if span else None
         return match[2] or "" if match else ""
 
@@ -91,7 +92,7 @@ def edit(text: str, path: str, changes: Mapping[str, str | Sequence[str] | None]
     ending = "\r" if page.opening.endswith("\r\n") else ""
     lines = page.head.split("\n")
     for key, value in changes.items():
-        start, end = _span(lines, key) or (len(lines) - 1, len(lines) - 1)
+        start, end = _field_lines(lines, key) or (len(lines) - 1, len(lines) - 1)
         comment = _TRAILING_COMMENT.match(lines[start]) if end == start + 1 else None
         tail = (comment[1] if comment else "") + ending
         lines[start:end] = [] if value is None else [f"{key}: {_dump(value)}{tail}"]
@@ -108,7 +109,7 @@ def edit(text: str, path: str, changes: Mapping[str, str | Sequence[str] | None]
     raise BadFile(path, 1, "cannot edit this frontmatter safely; put each field on its own line")
 
 
-def _span(lines: list[str], key: str) -> tuple[int, int] | None:
+def _field_lines(lines: list[str], key: str) -> tuple[int, int] | None:
     """The lines that a top-level field takes up."""
     for start, line in enumerate(lines):
         if (match := _KEY_LINE.match(line)) and match[1] == key:
@@ -141,7 +142,7 @@ def _quoted(text: str) -> str:
 
 
 def _load(head: str, path: str, first_line: int) -> dict[str, Value]:
-    events = yaml.parse("\n".join(map(_as_meant, head.split("\n"))), _LOADER)
+    events = yaml.parse("\n".join(map(_quote_plain_text, head.split("\n"))), _LOADER)
     try:
         if (fields := _fields(events, path, first_line)) is not None:
             return fields
@@ -150,11 +151,14 @@ def _load(head: str, path: str, first_line: int) -> dict[str, Value]:
     except yaml.YAMLError as error:
         mark = getattr(error, "context_mark", None) or getattr(error, "problem_mark", None)
         cause = getattr(error, "problem", None) or str(error).partition("\n")[0]
-        line, said = mark.line + 1 if mark else 1, f"{cause}; mend it, or put the value in quotes"
+        line, said = (
+            mark.line + 1 if mark else 1,
+            f"{cause}; write `name: value`, with the value in quotes",
+        )
     raise slips.fault(slips.YAML, head, path, line, said, first_line)
 
 
-def _as_meant(line: str) -> str:
+def _quote_plain_text(line: str) -> str:
     """Quote what people write as plain text and YAML rejects: `title: Cache: small`, `*.py`."""
     match = _KEY_LINE.match(line)
     if not match or not match[2]:

@@ -8,16 +8,21 @@ import zlib
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from recall.english.wording import first_clause, plain
+from recall.english import negation
+from recall.english.negation import CROSS, FORBIDDEN, IN_OTHER_SCRIPTS, NOT_ALLOWED
+from recall.english.sentences import first_clause
+from recall.english.stop_words import NOT_IN_NAMES
+from recall.english.wording import plain
 from recall.vault.claim import Claim, term_key
 
 _MAX_SLUG = 48
 _WORD = re.compile(r"[^\W_]+(?:'[a-z]+)?")
-_NEGATIONS = frozenset("never not no don't doesn't mustn't shouldn't can't cannot avoid".split())
-_FILLER = _NEGATIONS | frozenset(
-    """a all also always an and any as at by do does each every for from i in into it its just
-    my of on only or our please that the their them these this those through to us via we with
-    you your be been""".split()
+_REVERSING = re.compile(rf"{FORBIDDEN}|discouraged|nobody|none|nothing|neither|nor|stop|refrain")
+_NOT_ALLOWED = re.compile(r"\b(?:not|never|isnt|arent|no-longer)-(?:allowed|permitted|ok(?:ay)?)\b")
+# The first clause only names the action: "Force pushes, even to forks, are not allowed".
+_LATE_VERDICT = re.compile(
+    rf"[^.;]*?[,:)–—-] (?:is |are )?(?:{NOT_ALLOWED}|{FORBIDDEN}|never|no)\W*$"
+    rf"|\w+ing [^.,;]* is (?:{NOT_ALLOWED}|{FORBIDDEN})\W*$"
 )
 # The verb that ends a statement's subject: "the dev server RUNS on port 8080".
 _LINKS = frozenset(
@@ -37,26 +42,26 @@ class Naming(NamedTuple):
     slug: str
 
 
-def suggest(statement: str, vocabulary: Sequence[Claim]) -> Naming:
-    """A subject, a relation and a slug, in terms that `vocabulary` already uses where it can."""
+def suggest(statement: str, vocabulary: Sequence[Claim], *, negated: bool = False) -> Naming:
+    """A subject, a relation and a slug, in terms that `vocabulary` already uses where it can.
+
+    `negated` means that something outside the statement forbids it, such as a heading "Never".
+    """
     text = plain(statement)
     opening = _WORD.findall(first_clause(text))
     spoken = opening if len(_content(opening)) > 1 else _WORD.findall(text)
-    words = _content(spoken)
-    link = next((i for i, word in enumerate(words) if i and word in _LINKS), None)
-    if (
-        link is not None
-        and link <= 4
-        and (words[0] not in _COMMANDS or words[link] not in _COMMANDS)
-    ):
-        subject = words[:link][-3:]
-        relation = [word for word in words[link:] if word not in _LINKS][:2] or [words[link]]
-        slug = subject + relation
+    places = _content(spoken)
+    words = [spoken[place].partition("'")[0] for place in places]
+    link = next((i for i, word in enumerate(words[:5]) if i and word in _LINKS), 0)
+    if link and not {words[0], words[link]} <= _COMMANDS:
+        before = list(range(link))[-3:]
+        after = [i for i in range(link, len(words)) if words[i] not in _LINKS][:2] or [link]
+        subject, relation = [words[i] for i in before], [words[i] for i in after]
+        chosen = [places[i] for i in before + after]
     else:
-        slug = words[:4]
-        subject, relation = (slug[1:], slug[:1]) if len(slug) > 1 else (slug, [])
-    if spoken and spoken[0] in _NEGATIONS:
-        slug = [spoken[0], *slug]
+        subject, relation = (words[1:4], words[:1]) if len(words) > 1 else (words, [])
+        chosen = places[:4]
+    negated = negated or bool(re.match(rf"\W*{CROSS}", text) or _LATE_VERDICT.match(text))
     fallback = f"{zlib.crc32(statement.encode()):08x}"
     known_subject = _known(words, (claim.subject for claim in vocabulary))
     if known_subject:
@@ -66,13 +71,43 @@ def suggest(statement: str, vocabulary: Sequence[Claim]) -> Naming:
     return Naming(
         known_subject or "-".join(subject)[:_MAX_SLUG] or fallback,
         _known(words, relations) or "-".join(relation)[:_MAX_SLUG] or "rule",
-        _kebab(slug) or fallback,
+        _slug(text, chosen, negated) or fallback,
     )
 
 
-def _content(words: list[str]) -> list[str]:
-    """Numbers are left out: they are the values that a later claim changes."""
-    return [word.partition("'")[0] for word in words if word not in _FILLER and not word.isdigit()]
+def _slug(text: str, chosen: list[int], negated: bool) -> str:
+    """The words at the indexes `chosen`, and each negation up to the end of their clause.
+
+    An id must never say the opposite of its claim, so this is empty if a negation cannot be kept.
+    """
+    end = list(_WORD.finditer(text))[max(chosen)].end() if chosen else len(text)
+    spoken = _WORD.findall(text[:end] + first_clause(text[end:]))
+    if re.search(rf"{IN_OTHER_SCRIPTS}|\bне\b", " ".join(spoken)):
+        return ""
+    reversing = [place for place, word in enumerate(spoken) if _reverses(word)]
+    kept, content = {*chosen, *reversing}, _content(spoken)
+    for place in reversing:
+        if place >= max(chosen, default=0):  # Keep the word that it negates, too.
+            kept.update([later for later in content if later > place][:1])
+    words = [spoken[n] if n in reversing else spoken[n].partition("'")[0] for n in sorted(kept)]
+    if negated and not reversing:
+        words.insert(0, "no")
+    elif spoken[:2] == ["do", "not"]:
+        words.insert(0, "do")
+    slug = _NOT_ALLOWED.sub("forbidden", _kebab(words))
+    if len(slug) > _MAX_SLUG and any(map(_reverses, words[2:])):
+        return ""
+    return slug[:_MAX_SLUG].rstrip("-")
+
+
+def _reverses(word: str) -> bool:
+    return negation.negates(word) or bool(_REVERSING.fullmatch(word))
+
+
+def _content(words: list[str]) -> list[int]:
+    """The indexes of the words that can go in a name. A number is a value, which may change."""
+    skipped = NOT_IN_NAMES | negation.WORDS
+    return [place for place, word in enumerate(words) if word not in skipped and not word.isdigit()]
 
 
 def _known(words: list[str], terms: Iterable[str]) -> str:
@@ -84,4 +119,4 @@ def _known(words: list[str], terms: Iterable[str]) -> str:
 
 def _kebab(words: list[str]) -> str:
     folded = unicodedata.normalize("NFKD", " ".join(words)).encode("ascii", "ignore").decode()
-    return "-".join(re.findall("[a-z0-9]+", folded.replace("'", "")))[:_MAX_SLUG].rstrip("-")
+    return "-".join(re.findall("[a-z0-9]+", folded.replace("'", "")))

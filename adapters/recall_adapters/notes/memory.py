@@ -29,7 +29,7 @@ _OLD_GEMINI_HEADING = "## Gemini Added Memories"
 class Store(NamedTuple):
     """A folder of one agent's notes. `account` is Claude Code's config folder.
 
-    What they are about is given as a `place`, as Claude Code's `slug` for one, or not at all.
+    Their project, if known, is the folder `place`, or Claude Code's `slug` of that folder.
     With a `section`, `folder` is a file of which that section alone is memory.
     """
 
@@ -89,7 +89,7 @@ def project(store: Store, here: Repo | None) -> Repo | None:
     root, rest = os.sep, store.slug
     if sys.platform == "win32":  # The slug of `C:\x` is `C--x`.
         root, rest = f"{rest[0]}:{os.sep}", rest[2:]
-    guessed = [*_spelt_as(rest, root), *([here.top] if here else [])]
+    guessed = [*_folders_with_slug(rest, root), *([here.top] if here else [])]
     # Several paths can have one slug. Those that Claude Code has opened come first.
     for places in (opened, guessed):
         if fitting := [place for place in places if store.slug in sources.slugs(place)]:
@@ -106,7 +106,7 @@ def _claude() -> Iterator[Store]:
             yield Store("claude", os.path.join(projects, slug, "memory"), account, slug=slug)
         moved = peek.setting([os.path.join(account, "settings.json")], "autoMemoryDirectory")
         folder = os.path.expanduser(moved) if isinstance(moved, str) else ""
-        # Were the vault in there, each harvest would capture the captures of the last.
+        # Skip a folder that holds our vault, or each harvest would capture its own output.
         if os.path.isabs(folder) and not paths.inside(vault, os.path.realpath(folder)):
             yield Store("claude", folder, account)
 
@@ -132,11 +132,11 @@ def _names(folder: str) -> list[str]:
         return []
 
 
-def _spelt_as(slug: str, folder: str) -> Iterator[str]:
+def _folders_with_slug(slug: str, folder: str) -> Iterator[str]:
     """The folders below `folder` whose path from there gives `slug`."""
     for name in _names(folder):
         path = os.path.join(folder, name)
         for spelling in sources.slugs(f"/{name}"):
             if f"{slug}-".startswith(f"{spelling}-") and os.path.isdir(path):
                 rest = slug.removeprefix(spelling)
-                yield from _spelt_as(rest, path) if rest else (path,)
+                yield from _folders_with_slug(rest, path) if rest else (path,)

@@ -1,4 +1,4 @@
-"""Chat exports, read down to what the person said. Replies and tool output are left out."""
+"""Read what the person said in a chat export. Replies and tool output are left out."""
 
 from __future__ import annotations
 
@@ -94,7 +94,7 @@ def _from_json(values: list[Any], title: str, path: str) -> list[Chat]:
 
 
 def _chatgpt(record: dict[str, Any]) -> Chat:
-    """Editing a message forks the tree. What holds is the branch that ends at `current_node`."""
+    """Editing a message forks the tree. We read the branch that ends at `current_node`."""
     nodes, branch = record["mapping"], {}
     at = record.get("current_node")
     while isinstance(at, str) and at in nodes and at not in branch:

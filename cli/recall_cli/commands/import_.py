@@ -38,7 +38,7 @@ def command(
     repo, layer_name = repos.find(), options.layer_name(personal, private) or PROJECT
     top = claims_view.top_of(repo)
     with progress.Clock("reading the rules"):
-        plan = adopt.plan(adopt.Request(repo, named, layer_name, move))
+        plan = adopt.plan(adopt.ImportRequest(repo, named, layer_name, move))
     if not as_json:
         import_view.print_plan(plan)
     output.warn_of(plan.findings, top)
@@ -49,7 +49,7 @@ def command(
             output.note("nothing was changed")
             return
     with progress.Clock("importing"):
-        done = adopt.Done(plan, {}, []) if dry_run else adopt.apply(plan)
+        done = adopt.ImportResult(plan, {}, []) if dry_run else adopt.apply(plan)
     if as_json:
         for record in import_view.records(done.plan, done.backups, written=not dry_run):
             output.record(record)

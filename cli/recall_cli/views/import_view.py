@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 
 from recall import paths
-from recall.adopt.matching import Contradiction, Entry
+from recall.adopt.matching import Contradiction, ImportedClaim
 from recall.lint.claim_errors import settling_command
 from recall.vault.claim import PROPOSED, Claim
 from recall_cli import output
 from recall_cli.views import claims_view
-from recall_workflows.adopt.adopt import Done, Plan
+from recall_workflows.adopt.adopt import ImportPlan, ImportResult
 
 
-def print_plan(plan: Plan) -> None:
+def print_plan(plan: ImportPlan) -> None:
     """Each rule that is new or moves, under its file, and then what needs a person's eye."""
-    rows: dict[str, list[tuple[int, Entry, str]]] = {}
+    rows: dict[str, list[tuple[int, ImportedClaim, str]]] = {}
     for entry in plan.outcome.entries:
         for number, place in enumerate(entry.candidate.places):
             if note := _note(plan, entry, number):
@@ -38,7 +38,7 @@ def print_plan(plan: Plan) -> None:
         output.say(f"budget.{name} becomes {size:,} in {config}, so that no rule is condensed")
 
 
-def summary(plan: Plan, *, done: bool) -> str:
+def summary(plan: ImportPlan, *, done: bool) -> str:
     actions = [entry.action for entry in plan.outcome.entries]
     new = sum(change.old is None for change in plan.outcome.changes)
     parts = [f"{'added' if done else 'would add'} {output.counted(new, 'claim')}"]
@@ -53,14 +53,14 @@ def summary(plan: Plan, *, done: bool) -> str:
     return "; ".join(parts)
 
 
-def print_done(done: Done) -> None:
+def print_done(done: ImportResult) -> None:
     for name, copy in done.backups.items():
         output.say(f"{name}: backed up to {paths.shown(copy)}")
     output.say(summary(done.plan, done=True))
 
 
 def records(
-    plan: Plan, backups: Mapping[str, str], *, written: bool
+    plan: ImportPlan, backups: Mapping[str, str], *, written: bool
 ) -> Iterator[dict[str, object]]:
     top = claims_view.top_of(plan.request.repo)
     for entry in plan.outcome.entries:
@@ -99,7 +99,7 @@ def records(
         }
 
 
-def _note(plan: Plan, entry: Entry, number: int) -> str:
+def _note(plan: ImportPlan, entry: ImportedClaim, number: int) -> str:
     """What happens at one of an entry's places; nothing if that is not worth a line."""
     place, claim = entry.candidate.places[number], entry.claim
     new = entry.old is None
@@ -111,11 +111,11 @@ def _note(plan: Plan, entry: Entry, number: int) -> str:
     return ", ".join(notes) if new or plan.request.move else ""
 
 
-def _leaves(plan: Plan, name: str, line: int) -> bool:
+def _leaves(plan: ImportPlan, name: str, line: int) -> bool:
     return any(move.source.name == name and line in move.lines for move in plan.moves)
 
 
-def _duplicates(plan: Plan) -> list[Entry]:
+def _duplicates(plan: ImportPlan) -> list[ImportedClaim]:
     return [e for e in plan.outcome.entries if len(e.candidate.places) > 1 and e.claim != e.old]
 
 

@@ -1,7 +1,7 @@
 """`import`: plan which rules become claims, write them at once, and on request move them out.
 
-Every step can be repeated, and claims are written before any line is removed. So whatever a kill
-interrupts, the next run finishes.
+Every step can be repeated, and claims are written before any line is removed. So if a run is
+killed, the next one finishes its work.
 """
 
 from __future__ import annotations
@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from recall import backups, files, manifest, paths
 from recall.adopt import matching, removal, sources
-from recall.adopt.matching import Outcome
+from recall.adopt.matching import ImportOutcome
 from recall.adopt.sources import Source
 from recall.errors import Locked, NotARepository, Refused
 from recall.finding import Finding
@@ -25,14 +25,15 @@ from recall.vault.layers import Layer
 from recall.vault.reconcile import Decision
 from recall_adapters import agents
 from recall_compiler import outputs, sharing
+from recall_compiler.plan import Plan
 from recall_workflows import leaks
 from recall_workflows.adopt import adopt_budget, adopt_inputs
-from recall_workflows.adopt.adopt_inputs import Inputs
+from recall_workflows.adopt.adopt_inputs import ImportInputs
 from recall_workflows.claims import authorship, writing
 from recall_workflows.compile import project_files, user_files
 
 
-class Request(NamedTuple):
+class ImportRequest(NamedTuple):
     repo: Repo | None
     named: Sequence[str] = ()
     layer_name: str = PROJECT
@@ -46,12 +47,12 @@ class Move(NamedTuple):
     lines: frozenset[int]
 
 
-class Plan(NamedTuple):
+class ImportPlan(NamedTuple):
     """`budgets` are those to be raised, in the config file at `config_path`."""
 
-    request: Request
-    inputs: Inputs
-    outcome: Outcome
+    request: ImportRequest
+    inputs: ImportInputs
+    outcome: ImportOutcome
     moves: list[Move]
     budgets: Mapping[str, int]
     config_path: str
@@ -62,15 +63,15 @@ class Plan(NamedTuple):
         return bool(self.outcome.changes or self.moves or self.budgets)
 
 
-class Done(NamedTuple):
+class ImportResult(NamedTuple):
     """`backups` gives the path of each changed file's copy, by the file's name."""
 
-    plan: Plan
+    plan: ImportPlan
     backups: Mapping[str, str]
     warnings: list[Finding]
 
 
-def plan(request: Request) -> Plan:
+def plan(request: ImportRequest) -> ImportPlan:
     """What the import would do. Writes nothing, and raises whatever would stop it."""
     repo = request.repo
     if repo is None and request.layer_name != GLOBAL:
@@ -79,15 +80,25 @@ def plan(request: Request) -> Plan:
         # An agent may retire an agent's claim, so this would put a person's rules in its hands.
         authorship.require_person("`import --move`")
     inputs = adopt_inputs.gather(repo, request.named, request.layer_name, writing.now()[:10])
-    return _plan(request, inputs, _layer(request), claim_rows.load(repo))
-
-
-def apply(shown: Plan) -> Done:
-    """Carry out a plan, weighed once more under the lock against the claims as they are then."""
-    request, repo = shown.request, shown.request.repo
-    if not shown.changes_something:
-        return Done(shown, {}, _compile(request))  # A kill may have left only this undone.
     layer = _layer(request)
+    planned, after = _plan_claims(request, inputs, layer)
+    blocks, _ = _plan_compile(repo, layer, after)
+    if blocks and layer.name == PROJECT and not request.move:
+        codes = (outputs.SAID_TWICE, sharing.UNTRACKED)
+        planned.findings.extend(finding for finding in blocks.findings if finding.code in codes)
+    return planned
+
+
+def apply(shown: ImportPlan) -> ImportResult:
+    """Carry out a plan. The claims may have changed since, so they are matched again, locked."""
+    request, repo, layer = shown.request, shown.request.repo, _layer(shown.request)
+    if not shown.changes_something:
+        # A killed import may have left only the compile undone.
+        if layer.name == GLOBAL:
+            return ImportResult(shown, {}, user_files.run()[1])
+        return ImportResult(
+            shown, {}, project_files.run(repo)[1] if repo and layer.name == PROJECT else []
+        )
     if repo and layer.name == PRIVATE:
         from recall_workflows.claims import private_folder
 
@@ -96,7 +107,7 @@ def apply(shown: Plan) -> Done:
         inputs = adopt_inputs.gather(repo, request.named, layer.name, writing.now()[:10])
         if [c.claim for c in inputs.candidates] != [c.claim for c in shown.inputs.candidates]:
             raise Locked("the files changed after the plan was made; run the command again")
-        final = _plan(request, inputs, layer, claim_rows.load(repo))
+        final, _ = _plan_claims(request, inputs, layer)
         saved = {
             source.name: os.path.join(backups.folder(), backups.save(source.path, source.data))
             for source, _ in final.moves
@@ -105,13 +116,13 @@ def apply(shown: Plan) -> Done:
             adopt_budget.write(adopt_budget.settings(repo, layer), final.budgets)
         warnings = _write(repo, layer, final.outcome)
         for move in final.moves:
-            _take_out(move)
+            _remove_lines(move)
         if final.moves:
-            warnings = [w for w in warnings if w.code == "typed-text"] + _compile(request)
-    return Done(final, saved, warnings)
+            warnings = [w for w in warnings if w.code == "typed-text"] + _compile(repo, layer)
+    return ImportResult(final, saved, warnings)
 
 
-def _layer(request: Request) -> Layer:
+def _layer(request: ImportRequest) -> Layer:
     personal = layers.global_layer()
     if request.repo is None or request.layer_name == GLOBAL:
         return personal
@@ -121,44 +132,55 @@ def _layer(request: Request) -> Layer:
     return layers.private_layer(known or projects.natural_name(request.repo))
 
 
-def _plan(request: Request, inputs: Inputs, layer: Layer, catalog: Catalog) -> Plan:
+def _plan_claims(
+    request: ImportRequest, inputs: ImportInputs, layer: Layer
+) -> tuple[ImportPlan, Catalog]:
+    """The plan, and the claims as they will be after it."""
     repo, author = request.repo, authorship.source(layer.name)
     nodes = (each.node.path for each in inputs.candidates if each.node)
     leaks.before_copying(repo, [*(source.path for source in inputs.sources), *nodes])
-    outcome = matching.weigh(inputs.candidates, catalog, layer, author, writing.now())
+    catalog = claim_rows.load(repo)
+    outcome = matching.match(inputs.candidates, catalog, layer, author, writing.now())
     claim_store.prepare(layer, outcome.changes, _details(outcome))
     after = catalog._replace(claims=reconcile.applied(catalog.claims, outcome.changes))
     findings, moves = list(inputs.findings), []
-    if repo and layer.name == PROJECT:
-        blocks = project_files.prepare(repo, after)
-        leaks.before_compile(repo, blocks)
-        findings += [] if request.move else _on_delivery(blocks.findings)
-    elif layer.name == GLOBAL:
-        leaks.before_compile(None, user_files.prepare(after))
     config = adopt_budget.settings(repo, layer)
     compiled = [claim for claim in after.claims if claim.layer == layer.name != PRIVATE]
     grows = any(change.old is None for change in outcome.changes) or request.move
     budgets = adopt_budget.needed(config, compiled) if grows else {}
     if request.move:
-        cramped = adopt_budget.condensed(config, budgets, compiled)
-        moves = [m for s in inputs.sources if (m := _move(s, outcome, cramped, layer)).lines]
-        if count := sum(entry.claim.id in cramped for entry in outcome.entries):
+        condensed = adopt_budget.condensed(config, budgets, compiled)
+        moves = [m for s in inputs.sources if (m := _plan_move(s, outcome, condensed, layer)).lines]
+        if count := sum(entry.claim.id in condensed for entry in outcome.entries):
             message = f"{count} rules stay in their files, as the block would condense them"
             findings.append(Finding(config.path, 1, "over-budget", f"{message}; raise `budget`"))
-    return Plan(request, inputs, outcome, moves, budgets, config.path, findings)
+    return ImportPlan(request, inputs, outcome, moves, budgets, config.path, findings), after
 
 
-def _details(outcome: Outcome) -> dict[str, str]:
+def _plan_compile(
+    repo: Repo | None, layer: Layer, catalog: Catalog | None = None
+) -> tuple[Plan | None, list[Finding]]:
+    """The layer's compile, if it has one, and the leak check's warnings. Raises if refused."""
+    if repo and layer.name == PROJECT:
+        blocks = project_files.prepare(repo, catalog)
+        return blocks, leaks.before_compile(repo, blocks)
+    if layer.name == GLOBAL:
+        blocks = user_files.prepare(catalog)
+        return blocks, leaks.before_compile(None, blocks)
+    return None, []
+
+
+def _details(outcome: ImportOutcome) -> dict[str, str]:
     return {e.claim.path: e.candidate.node.details for e in outcome.entries if e.candidate.node}
 
 
-def _move(source: Source, outcome: Outcome, cramped: set[str], layer: Layer) -> Move:
+def _plan_move(source: Source, outcome: ImportOutcome, condensed: set[str], layer: Layer) -> Move:
     adopted = {
         place.rule
         for entry in outcome.entries
         for place in entry.candidate.places
         if place.rule and place.name == source.name
-        if entry.carries(place) and entry.claim.id not in cramped
+        if entry.covers(place) and entry.claim.id not in condensed
     }
     leaving = removal.movable(source.rules, adopted)
     if leaving:
@@ -185,7 +207,7 @@ def _require_delivery(source: Source, layer: Layer) -> None:
         raise Refused(f"the agent that reads {shown} would lose its rules; run `{command}` first")
 
 
-def _write(repo: Repo | None, layer: Layer, outcome: Outcome) -> list[Finding]:
+def _write(repo: Repo | None, layer: Layer, outcome: ImportOutcome) -> list[Finding]:
     if not outcome.entries:
         return []
     decision = Decision(outcome.entries[0].claim, outcome.changes)
@@ -193,26 +215,21 @@ def _write(repo: Repo | None, layer: Layer, outcome: Outcome) -> list[Finding]:
     return list(written.warnings)
 
 
-def _take_out(move: Move) -> None:
+def _remove_lines(move: Move) -> None:
     """The compile may have moved the lines, so they are found again by their words."""
     source = move.source
-    leaving = {r.placeless for r in source.rules if r.start + 1 in move.lines}
+    leaving = {r.without_position for r in source.rules if r.start + 1 in move.lines}
     now = sources.read(source.path, source.name)
-    adopted = [r for r in now.rules if r.placeless in leaving]
+    adopted = [r for r in now.rules if r.without_position in leaving]
     text = files.decode(now.data, now.path)
     new = removal.without(text, removal.movable(now.rules, adopted))
     files.replace(now.path, now.data, files.encode(new, like=now.data))
 
 
-def _compile(request: Request) -> list[Finding]:
-    if request.layer_name == GLOBAL:
-        return user_files.run()[1]
-    if not request.repo or request.layer_name != PROJECT:
+def _compile(repo: Repo | None, layer: Layer) -> list[Finding]:
+    """Put the moved rules in the blocks. The caller holds the lock, so one plan is enough."""
+    blocks, unchecked = _plan_compile(repo, layer)
+    if blocks is None:
         return []
-    blocks, warnings = project_files.run(request.repo)
-    return list(dict.fromkeys(warnings + _on_delivery(blocks.findings if request.move else ())))
-
-
-def _on_delivery(findings: Sequence[Finding]) -> list[Finding]:
-    """What a compile has to say of the lines that stay in their files."""
-    return [f for f in findings if f.code in (outputs.SAID_TWICE, sharing.UNTRACKED)]
+    saved = project_files.apply(repo, blocks) if repo and layer.top else user_files.apply(blocks)
+    return list(dict.fromkeys(saved + blocks.findings + unchecked))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from recall import paths
 from recall.adopt import candidates, sources, total_recall
-from recall.adopt.candidates import Candidate
+from recall.adopt.candidates import ClaimCandidate
 from recall.adopt.sources import Source
 from recall.errors import BadFile, NoSources, Refused, StorageError, UsageError
 from recall.finding import Finding
@@ -21,21 +21,21 @@ from recall_adapters import agents
 from recall_compiler.core.wording_v1 import forbids
 
 
-class Inputs(NamedTuple):
+class ImportInputs(NamedTuple):
     sources: list[Source]
-    candidates: list[Candidate]
+    candidates: list[ClaimCandidate]
     findings: list[Finding]
 
 
-def gather(repo: Repo | None, named: Sequence[str], layer_name: str, today: str) -> Inputs:
+def gather(repo: Repo | None, named: Sequence[str], layer_name: str, today: str) -> ImportInputs:
     """A fault in a file that was named is raised. In one that was only found, it is a warning."""
     top = repo.top if repo else None
     findings: list[Finding] = []
     if named:
-        wanted = [path for name in named for path in _expanded(repo, name, layer_name)]
+        wanted = [path for name in named for path in _paths_named(repo, name, layer_name)]
     elif repo and layer_name == PROJECT:
-        wanted = _under(repo, repo.top)
-        findings += _left_out(repo, wanted)
+        wanted = _sources_under(repo, repo.top)
+        findings += _personal_file_warnings(repo, wanted)
     else:
         example = "~/.claude/CLAUDE.md" if layer_name == GLOBAL else "CLAUDE.local.md"
         raise UsageError(f"name what to import, as in `recall import --{layer_name} {example}`")
@@ -69,11 +69,11 @@ def gather(repo: Repo | None, named: Sequence[str], layer_name: str, today: str)
             path = each.node.path if each.node else paths_of[each.places[0].name]
             message = "left: it would not read back as a statement; start it with a plain word"
             findings.append(Finding(path, each.places[0].line, "not-adopted", message))
-    return Inputs(read, storable, findings)
+    return ImportInputs(read, storable, findings)
 
 
-def _reads_back(candidate: Candidate) -> bool:
-    """One text that no claim file can hold must not stop the import of the rest."""
+def _reads_back(candidate: ClaimCandidate) -> bool:
+    """Whether a claim file can hold the candidate. One that cannot is skipped, with a warning."""
     claim = candidate.claim._replace(source=HUMAN, path=f"{candidate.claim.id}.md")
     try:
         claim_store.created(claim, candidate.node.details if candidate.node else "")
@@ -89,7 +89,7 @@ def _name(path: str, top: str | None, layer_name: str) -> str:
     return paths.shown(path, None if layer_name == GLOBAL else top)
 
 
-def _expanded(repo: Repo | None, name: str, layer_name: str) -> list[str]:
+def _paths_named(repo: Repo | None, name: str, layer_name: str) -> list[str]:
     given = os.path.abspath(os.path.expanduser(name))
     path = os.path.realpath(given)
     if not os.path.exists(path):
@@ -101,7 +101,7 @@ def _expanded(repo: Repo | None, name: str, layer_name: str) -> list[str]:
         if not (discover.is_text(os.path.basename(path)) or discover.is_text(name)):
             raise Refused(f"{name} is no instruction file; name a Markdown file")
         return [path]
-    if repo and paths.inside(path, repo.top) and (found := _under(repo, path)):
+    if repo and paths.inside(path, repo.top) and (found := _sources_under(repo, path)):
         return found
     if vault := total_recall.vault_in(path):
         if repo and layer_name == PROJECT:
@@ -109,7 +109,9 @@ def _expanded(repo: Repo | None, name: str, layer_name: str) -> list[str]:
         refuse_way_out(repo, vault)
         return [vault]
     inner = [os.path.join(path, n) for n in sorted(os.listdir(path)) if n.endswith((".md", ".mdc"))]
-    return [p for each in inner if os.path.isfile(each) for p in _expanded(repo, each, layer_name)]
+    return [
+        p for each in inner if os.path.isfile(each) for p in _paths_named(repo, each, layer_name)
+    ]
 
 
 def _require_shareable(repo: Repo, name: str, given: str, real: str) -> None:
@@ -125,7 +127,7 @@ def _require_shareable(repo: Repo, name: str, given: str, real: str) -> None:
         raise Refused(f"{name} is a user-level file; use --global to import it for all your repos")
 
 
-def _under(repo: Repo, folder: str) -> list[str]:
+def _sources_under(repo: Repo, folder: str) -> list[str]:
     found = [os.path.join(repo.top, *name.split("/")) for name in discover.instruction_files(repo)]
     found = [path for path in found if paths.inside(path, folder)]
     vault = total_recall.vault_in(folder)
@@ -139,7 +141,7 @@ def _under(repo: Repo, folder: str) -> list[str]:
     return found
 
 
-def _left_out(repo: Repo, wanted: Sequence[str]) -> list[Finding]:
+def _personal_file_warnings(repo: Repo, wanted: Sequence[str]) -> list[Finding]:
     found = []
     for name in discover.AT_TOP:
         path = os.path.join(repo.top, name)

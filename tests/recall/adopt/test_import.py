@@ -7,10 +7,11 @@ import subprocess
 import pytest
 
 from recall import files
+from recall.config import PROJECT, Config
 from recall.git import repo as repos
 from recall.instructions import markers
 from recall_adapters import agents, loading
-from recall_workflows.adopt import adopt
+from recall_workflows.adopt import adopt, adopt_budget
 from recall_workflows.hook import context
 from support import RECALL, snapshot
 
@@ -143,7 +144,7 @@ def test_a_move_that_is_cut_short_at_any_write_is_finished_by_the_next(box, monk
         (folder / "CLAUDE.md").write_text(TEXT)
         (folder / "AGENTS.md").write_text("A shop.\n\n- Sign commits\n")
         request, real, left = (
-            adopt.Request(repos.find(str(folder)), move=True),
+            adopt.ImportRequest(repos.find(str(folder)), move=True),
             files.replace,
             iter(range(writes)),
         )
@@ -184,6 +185,24 @@ def test_the_budget_grows_so_that_no_moved_rule_is_condensed(box):
     assert "budget.should becomes" in box.recall("import", "--move").out
     assert own(box, "AGENTS.md") == []
     assert all(line in box.read("AGENTS.md") for line in lines)
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("# ours\n", "# ours\nbudget.should = 7000\n"),
+        ("budget.must = 50 # low\n", "budget.must = 50 # low\nbudget.should = 7000\n"),
+        ("budget = {must = 50}\n", "budget = {must = 50,should = 7000}\n"),
+        ("[budget] # low\nmust = 50\n\n[x]\n", "[budget] # low\nmust = 50\nshould = 7000\n\n[x]\n"),
+        ("a = 1\n\n[x]\nb = 2 # two\n", "a = 1\nbudget.should = 7000\n\n[x]\nb = 2 # two\n"),
+    ],
+)
+def test_a_raised_budget_keeps_the_rest_of_the_config(tmp_path, before, after, ending):
+    path = tmp_path / "config.toml"
+    path.write_bytes(before.replace("\n", ending).encode())
+    adopt_budget.write(Config(str(path), PROJECT), {"should": 7000})
+    assert path.read_bytes() == after.replace("\n", ending).encode()
 
 
 def test_a_rule_stays_where_the_users_budget_has_no_room_for_it(box):

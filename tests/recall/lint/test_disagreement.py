@@ -10,7 +10,7 @@ PORT = "The dev server runs on port 8080"
 
 def lines(statement, text):
     claim = Claim("a", statement, modality="must")
-    found = [s.line for s, _ in disagreement.find([claim], list(prose.sentences(text)))]
+    found = [s.line for s, _ in disagreement.find([claim], list(prose.parse(text)))]
     assert not found or disagreement.may_disagree(claim, text)
     return found
 
