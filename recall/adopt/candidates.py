@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from recall.adopt.rules import Rule
@@ -70,7 +70,7 @@ def gist(text: str) -> str:
 def _merged(copies: Sequence[tuple[Source, Rule]], forbids: Forbids) -> ClaimCandidate:
     """One claim for equal rules. It has no context if any of them has none."""
     (source, first), rules = copies[0], [rule for _, rule in copies]
-    contexts = _distinct(rule.context for rule in rules)
+    contexts = dict.fromkeys(rule.context for rule in rules)
     text = first.text if not all(contexts) else f"{' / '.join(contexts)}: {first.text}"
     modality = min(rule.modality for rule in rules)
     reversed_by_label = modality.endswith("_not") and not forbids(first.text)
@@ -87,14 +87,8 @@ def _merged(copies: Sequence[tuple[Source, Rule]], forbids: Forbids) -> ClaimCan
         derived=True,
         modality=modality,
         paths=source.paths,
-        topics=_distinct(topic for rule in rules for topic in rule.topics),
+        topics=tuple(dict.fromkeys(topic for rule in rules for topic in rule.topics)),
         source="",
     )
-    places = [
-        SourceLine(source.name, rule.start + 1, rule.passages, rule) for source, rule in copies
-    ]
+    places = [SourceLine(s.name, rule.start + 1, rule.passages, rule) for s, rule in copies]
     return ClaimCandidate(claim, first.text, places)
-
-
-def _distinct(texts: Iterable[str]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(texts))

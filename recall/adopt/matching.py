@@ -78,9 +78,7 @@ def match(
             entries.append(ImportedClaim(claim, None, candidate))
             placed.append(claim)
         vault.add(claim)
-    entries = _with_history(
-        [entry._replace(claim=vault.current[entry.claim.path]) for entry in entries]
-    )
+    entries = _with_history([e._replace(claim=vault.current[e.claim.path]) for e in entries])
     return ImportOutcome(entries, list(dict.fromkeys(contradictions + _conflicts_within(entries))))
 
 

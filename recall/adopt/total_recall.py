@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-from datetime import UTC, datetime
 from typing import NamedTuple
 
 from recall import files, limits, markdown, paths
@@ -92,13 +91,10 @@ def _node(path: str, today: str) -> list[MemoryNode]:
         value = page.fields.get(key) or ()
         return (value,) if isinstance(value, str) else value
 
-    def word(key: str) -> str:
-        return field(key).lower()
-
-    category = word("category") or os.path.basename(os.path.dirname(path))
-    if word("type") not in ("memory", "") or category == "daily":
+    category = field("category").lower() or os.path.basename(os.path.dirname(path))
+    if field("type").lower() not in ("memory", "") or category == "daily":
         return []
-    if word("status") not in _STATUSES:
+    if field("status").lower() not in _STATUSES:
         cause = f"`status` is not known; use one of {', '.join(filter(None, _STATUSES))}"
         raise BadFile(path, page.line_of("status"), cause)
     for number, line in enumerate(text.split("\n"), 1):
@@ -113,9 +109,9 @@ def _node(path: str, today: str) -> list[MemoryNode]:
         raise BadFile(path, 1, "it has neither a title nor a body; give it one")
     kind = field("x_recall_type") if field("x_recall_type") in ID_PREFIXES else ""
     kind = kind or _TYPES.get(category, "fact")
-    expires = _timestamp(field("expires_at"))[:10]
+    expires = claimfile.parse_timestamp(field("expires_at"))[:10]
     ended = field("superseded_by") or (expires and expires < today)
-    created = _timestamp(field("created", "timestamp"))
+    created = claimfile.parse_timestamp(field("created", "timestamp"))
     name = "-".join(re.findall("[a-z0-9]+", slug.lower()))[:80].rstrip("-")
     claim = Claim(
         id=f"{ID_PREFIXES[kind]}-{name.removeprefix(ID_PREFIXES[kind] + '-') or 'node'}",
@@ -125,14 +121,16 @@ def _node(path: str, today: str) -> list[MemoryNode]:
         subject=field("object", "subject"),
         relation=field("predicate"),
         derived=True,  # Many nodes share one default triple, and must not compete.
-        modality=_modality(category, word("modality"), word("sentiment_polarity"), statement),
-        priority=word("priority") if word("priority") in PRIORITIES else "normal",
-        status=SUPERSEDED if ended else _STATUSES[word("status")],
+        modality=_modality(
+            category, field("modality").lower(), field("sentiment_polarity").lower(), statement
+        ),
+        priority=field("priority").lower() if field("priority").lower() in PRIORITIES else "normal",
+        status=SUPERSEDED if ended else _STATUSES[field("status").lower()],
         source=_nested_word(page, "source", "agent"),
         paths=listed("x_recall_paths"),
         topics=listed("tags"),
         created=created,
-        modified=_timestamp(field("updated", "timestamp")) or created,
+        modified=claimfile.parse_timestamp(field("updated", "timestamp")) or created,
         expires=expires,
         confidence=_number(field("confidence"), 1),
         half_life_days=_number(_nested_word(page, "decay", "half_life_days"), 100_000),
@@ -193,14 +191,6 @@ def _nested_word(page: frontmatter.Page, outer: str, inner: str) -> str:
         page.head,
     )
     return found[1] if found and found[1] != "null" else ""
-
-
-def _timestamp(text: str) -> str:
-    try:
-        moment = datetime.fromisoformat(text)
-        return claimfile.timestamp(moment if moment.tzinfo else moment.replace(tzinfo=UTC))
-    except (ValueError, OverflowError):
-        return ""
 
 
 def _number(text: str, most: int) -> float | None:

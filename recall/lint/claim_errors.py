@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from recall.finding import Finding
 from recall.vault import conflicts, reconcile, standing
+from recall.vault.catalog import Catalog
 from recall.vault.claim import PROPOSED, Claim
-
-if TYPE_CHECKING:
-    from recall.vault.catalog import Catalog
 
 
 def lint(catalog: Catalog) -> list[Finding]:
@@ -23,9 +21,12 @@ def lint(catalog: Catalog) -> list[Finding]:
 
 def settling_command(loser: Claim, winner: Claim) -> str:
     """The one command that settles a conflict in favour of `winner`."""
-    import shlex
-
     return shlex.join(["recall", "forget", loser.id, "--by", winner.id])
+
+
+def keep_one_or_both(claim: Claim, other: Claim) -> str:
+    both = f"recall review keep {claim.id} {other.id}"
+    return f"keep one: `{settling_command(other, claim)}`, or both: `{both}`"
 
 
 def about(claim: Claim, code: str, message: str, *, error: bool = False) -> Finding:
@@ -44,12 +45,8 @@ def _conflicts(claims: Sequence[Claim]) -> Iterator[Finding]:
             yield about(claim, "conflict", message, error=True)
     for claim, other, _ in conflicts.probable_pairs(standing.live(claims)):
         if claim not in certain or other not in certain:
-            message = (
-                f'{claim.id} probably conflicts with {other.id}, "{other.title}"; keep one:'
-                f" `{settling_command(other, claim)}`, or both:"
-                f" `recall review keep {claim.id} {other.id}`"
-            )
-            yield about(claim, "probable-conflict", message)
+            cause = f'{claim.id} probably conflicts with {other.id}, "{other.title}"'
+            yield about(claim, "probable-conflict", f"{cause}; {keep_one_or_both(claim, other)}")
 
 
 def _proposals(claims: Sequence[Claim]) -> Iterator[Finding]:

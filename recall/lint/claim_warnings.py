@@ -5,16 +5,13 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Collection, Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from recall.errors import did_you_mean
 from recall.finding import Finding
-from recall.lint.claim_errors import about, settling_command
+from recall.lint.claim_errors import about, keep_one_or_both
 from recall.vault import reconcile, standing
+from recall.vault.catalog import Catalog
 from recall.vault.claim import ACTIVE, HUMAN, SUPERSEDED, Claim, term_key
-
-if TYPE_CHECKING:
-    from recall.vault.catalog import Catalog
 
 _SHORTEST_MISSPELT = 6
 
@@ -128,12 +125,8 @@ def _forks(claims: Sequence[Claim], live: Sequence[Claim]) -> Iterator[Finding]:
             other = successors.setdefault((claim.scope, name), claim)
             apart = claim.id in other.distinct_from or other.id in claim.distinct_from
             if other != claim and not apart and not {claim, other} <= contested:
-                message = (
-                    f"{claim.id} and {other.id} both replace {name}; keep one:"
-                    f" `{settling_command(other, claim)}`, or both:"
-                    f" `recall review keep {claim.id} {other.id}`"
-                )
-                yield about(claim, "forked-chain", message)
+                cause = f"{claim.id} and {other.id} both replace {name}"
+                yield about(claim, "forked-chain", f"{cause}; {keep_one_or_both(claim, other)}")
 
 
 def _retired_by_each_other(claims: Sequence[Claim]) -> Iterator[Finding]:

@@ -134,6 +134,15 @@ def timestamp(moment: datetime) -> str:
     return moment.astimezone(UTC).isoformat(timespec="seconds").replace("+00:00", "Z")
 
 
+def parse_timestamp(text: str) -> str:
+    """An ISO date or time as `timestamp` writes it, or "" if it is neither."""
+    try:
+        moment = datetime.fromisoformat(text)
+        return timestamp(moment if moment.tzinfo else moment.replace(tzinfo=UTC))
+    except (ValueError, OverflowError):
+        return ""
+
+
 def _refuse_conflict_lines(text: str, path: str) -> None:
     if "<<<<<<<" in text:
         unfenced = _FENCED.sub(lambda fence: "\n" * fence[0].count("\n"), text)
@@ -237,14 +246,10 @@ class _Fields:
         return value or default
 
     def moment(self, key: str) -> str:
-        if not (value := self.text(key)):
-            return ""
-        try:
-            moment = datetime.fromisoformat(value)
-            return timestamp(moment if moment.tzinfo else moment.replace(tzinfo=UTC))
-        except (ValueError, OverflowError):
+        value = self.text(key)
+        if not (moment := parse_timestamp(value)) and value:
             self.warn(key, "bad-date", f"`{key}: {value}` is ignored; write it as YYYY-MM-DD")
-            return ""
+        return moment
 
     def number(self, key: str, most: int) -> float | None:
         if not (value := self.text(key)):

@@ -94,11 +94,9 @@ def apply(shown: ImportPlan) -> ImportResult:
     request, repo, layer = shown.request, shown.request.repo, _layer(shown.request)
     if not shown.changes_something:
         # A killed import may have left only the compile undone.
-        if layer.name == GLOBAL:
-            return ImportResult(shown, {}, user_files.run()[1])
-        return ImportResult(
-            shown, {}, project_files.run(repo)[1] if repo and layer.name == PROJECT else []
-        )
+        warnings = user_files.run()[1] if layer.name == GLOBAL else []
+        warnings += project_files.run(repo)[1] if repo and layer.name == PROJECT else []
+        return ImportResult(shown, {}, warnings)
     if repo and layer.name == PRIVATE:
         from recall_workflows.claims import private_folder
 
