@@ -5,16 +5,13 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Collection, Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from recall.errors import did_you_mean
 from recall.finding import Finding
-from recall.lint.claim_errors import about, settling_command
+from recall.lint.claim_errors import about, keep_one_or_both
 from recall.vault import reconcile, standing
+from recall.vault.catalog import Catalog
 from recall.vault.claim import ACTIVE, HUMAN, SUPERSEDED, Claim, term_key
-
-if TYPE_CHECKING:
-    from recall.vault.catalog import Catalog
 
 _SHORTEST_MISSPELT = 6
 
@@ -25,9 +22,9 @@ def warnings(catalog: Catalog, now: str, agents: Collection[str]) -> list[Findin
         *_dates(live, now),
         *_sources(catalog.claims, agents),
         *_vocabulary(live),
-        *_dangling(catalog),
+        *_missing_predecessors(catalog),
         *_forks(catalog.claims, live),
-        *_dead_circles(catalog.claims),
+        *_retired_by_each_other(catalog.claims),
     ]
 
 
@@ -68,9 +65,9 @@ def _vocabulary(live: Sequence[Claim]) -> Iterator[Finding]:
             terms.append(("relation", term_key(claim.subject), claim.relation))
         for field, within, term in terms:
             groups.setdefault((field, within), {}).setdefault(term_key(term), (term, claim))
-    for (field, _), spelt in groups.items():
+    for (field, _), spellings in groups.items():
         first: dict[str, tuple[str, Claim]] = {}
-        for term, claim in spelt.values():
+        for term, claim in spellings.values():
             forms = _forms(term)
             if near := next((first[form] for form in forms if form in first), None):
                 message = (
@@ -83,7 +80,7 @@ def _vocabulary(live: Sequence[Claim]) -> Iterator[Finding]:
 
 
 def _forms(term: str) -> list[str]:
-    """What two close terms share: their words in the singular, or all letters but a slip."""
+    """Keys that similar terms share: their words in the singular, or their letters but one."""
     words = [_singular(word) for word in re.findall(r"[^\W_]+|[+#]", term.casefold())]
     forms, key = [f"={' '.join(sorted(words))}", f"={''.join(words)}"], "".join(words)
     if len(key) >= _SHORTEST_MISSPELT and not re.search(r"\d", key):
@@ -94,7 +91,7 @@ def _forms(term: str) -> list[str]:
 
 
 def _counterpart(form: str) -> str:
-    """A term less a letter (-) matches a whole term (+), and never another that is shortened."""
+    """A term with a letter removed (-) matches only a whole term (+), and the reverse."""
     return {"+": "-", "-": "+", "=": "="}[form[0]] + form[1:]
 
 
@@ -106,7 +103,7 @@ def _singular(word: str) -> str:
     )
 
 
-def _dangling(catalog: Catalog) -> Iterator[Finding]:
+def _missing_predecessors(catalog: Catalog) -> Iterator[Finding]:
     known = {claim.id for claim in catalog.claims}
     known.update(os.path.basename(finding.path)[:-3] for finding in catalog.broken)
     for claim in catalog.claims:
@@ -114,13 +111,13 @@ def _dangling(catalog: Catalog) -> Iterator[Finding]:
             if name not in known:
                 message = (
                     f"{claim.id} supersedes `{name}`{did_you_mean(name, known - {claim.id})}, which"
-                    " no claim is; restore that file, or mend `supersedes`"
+                    " does not exist; restore that file, or take the id out of `supersedes`"
                 )
                 yield about(claim, "broken-chain", message)
 
 
 def _forks(claims: Sequence[Claim], live: Sequence[Claim]) -> Iterator[Finding]:
-    """Two branches each replaced one claim, and both replacements came through the merge."""
+    """Two branches replaced the same claim, and the merge kept both replacements."""
     contested = {claim for group in reconcile.contested(claims) for claim in group}
     successors: dict[tuple[str, str], Claim] = {}
     for claim in live:
@@ -128,15 +125,11 @@ def _forks(claims: Sequence[Claim], live: Sequence[Claim]) -> Iterator[Finding]:
             other = successors.setdefault((claim.scope, name), claim)
             apart = claim.id in other.distinct_from or other.id in claim.distinct_from
             if other != claim and not apart and not {claim, other} <= contested:
-                message = (
-                    f"{claim.id} and {other.id} both replace {name}; keep one:"
-                    f" `{settling_command(other, claim)}`, or both:"
-                    f" `recall review keep {claim.id} {other.id}`"
-                )
-                yield about(claim, "forked-chain", message)
+                cause = f"{claim.id} and {other.id} both replace {name}"
+                yield about(claim, "forked-chain", f"{cause}; {keep_one_or_both(claim, other)}")
 
 
-def _dead_circles(claims: Sequence[Claim]) -> Iterator[Finding]:
+def _retired_by_each_other(claims: Sequence[Claim]) -> Iterator[Finding]:
     """Two branches each kept the claim that the other retired, so the merge left neither."""
     named = {(c.scope, name) for c in claims if c.status != SUPERSEDED for name in c.supersedes}
     retired = {(c.scope, c.id): c for c in claims if c.status == SUPERSEDED}
