@@ -42,22 +42,22 @@ Used = tuple[str, str, str]
 
 
 @dataclass(frozen=True)
-class Owner:
+class HistoryOwner:
     """Whose history a row is. A repo's worktrees share one; two accounts never do."""
 
     account: str
     repo: str
 
 
-def owner_of(repo: Repo) -> Owner:
-    return Owner(_storable(locations.account_folder(repo)), _storable(repo.main or repo.top))
+def owner_of(repo: Repo) -> HistoryOwner:
+    return HistoryOwner(_storable(locations.account_folder(repo)), _storable(repo.main or repo.top))
 
 
 def path() -> str:
     return os.path.join(locations.data_folder(), FILE_NAME)
 
 
-def eval_runs(owner: Owner, file: str) -> list[tuple[str, dict[str, int]]]:
+def eval_runs(owner: HistoryOwner, file: str) -> list[tuple[str, dict[str, int]]]:
     """The time and ranks of each recorded run of a golden file, oldest first."""
     if not os.path.exists(path()):
         return []
@@ -65,7 +65,7 @@ def eval_runs(owner: Owner, file: str) -> list[tuple[str, dict[str, int]]]:
         return _runs(db, owner, file) if db.table("eval_runs").exists() else []
 
 
-def record_eval(owner: Owner, file: str, time: str, ranks: Mapping[str, int]) -> None:
+def record_eval(owner: HistoryOwner, file: str, time: str, ranks: Mapping[str, int]) -> None:
     """Keep a run, unless it repeats the last one of its day. `ranks` is keyed by digest."""
     with _writing() as db:
         for last_time, last_ranks in _runs(db, owner, file)[-1:]:
@@ -78,7 +78,7 @@ def record_eval(owner: Owner, file: str, time: str, ranks: Mapping[str, int]) ->
         )
 
 
-def forget_query(owner: Owner, query: str) -> None:
+def forget_query(owner: HistoryOwner, query: str) -> None:
     """Erase a query's digest from this repo's history, under every account."""
     if os.path.exists(path()):
         with _writing() as db:
@@ -118,7 +118,7 @@ def record_uses(uses: Sequence[tuple[str, Used]]) -> None:
         )
 
 
-def _runs(db: Database, owner: Owner, file: str) -> list[tuple[str, dict[str, int]]]:
+def _runs(db: Database, owner: HistoryOwner, file: str) -> list[tuple[str, dict[str, int]]]:
     runs: dict[int, tuple[str, dict[str, int]]] = {}
     for run, time, query, rank in db.execute(
         "SELECT id, time, query, rank FROM eval_runs JOIN eval_ranks ON run = id"

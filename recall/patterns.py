@@ -18,7 +18,7 @@ _CHILD = (
 )
 
 
-class Unusable(Exception):
+class BadPattern(Exception):
     """The pattern is not valid, or ran out of time. The message says which."""
 
 
@@ -58,7 +58,7 @@ def _compiled(pattern: str) -> re.Pattern[str]:
         with warnings.catch_warnings(action="ignore"):
             return re.compile(pattern, re.MULTILINE)
     except (re.error, RecursionError, OverflowError, ValueError) as error:
-        raise Unusable(
+        raise BadPattern(
             f"is not a regular expression ({error}); escape it with backslashes"
         ) from None
 
@@ -67,8 +67,8 @@ def _give_up(*_: object) -> None:
     raise _too_slow()
 
 
-def _too_slow() -> Unusable:
-    return Unusable("takes too long to match; avoid a repeat inside a repeat, as in (a+)+")
+def _too_slow() -> BadPattern:
+    return BadPattern("takes too long to match; avoid a repeat inside a repeat, as in (a+)+")
 
 
 def _find_in_child(pattern: str, text: str) -> int:

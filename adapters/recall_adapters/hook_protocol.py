@@ -11,7 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from recall.guard.edits import Edit
+    from recall.guard.edits import FileEdit
 
 START, PROMPT, TOOL = "start", "prompt", "tool"
 CONTEXT_CAP = 9_800
@@ -100,9 +100,9 @@ class Event(Record):
             return " ".join("'" + str(w).replace("'", "'\\''") + "'" for w in words), folder
         return _text(given, "command", "cmd"), folder
 
-    def edits(self) -> list[Edit]:
+    def edits(self) -> list[FileEdit]:
         """The changes that an editing tool would make."""
-        from recall.guard.edits import Edit, in_patch
+        from recall.guard.edits import FileEdit, in_patch
 
         tool, given = self.text("tool_name"), self._input()
         if tool == "apply_patch":
@@ -112,10 +112,10 @@ class Event(Record):
             return []
         path = self._path(name)
         if "content" in given:
-            return [Edit(path, _text(given, "content"), None)]
+            return [FileEdit(path, _text(given, "content"), None)]
         parts = given["edits"] if isinstance(given.get("edits"), list) else [given]
         return [
-            Edit(
+            FileEdit(
                 path,
                 _text(part, "new_string", "new_source"),
                 _text(part, "old_string"),

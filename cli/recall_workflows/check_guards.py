@@ -34,14 +34,14 @@ def findings(repo: Repo, tree: StagedTree, project: Catalog) -> list[Finding]:
     slow: dict[Claim, str] = {}
     for name, numbers in added.items():
         path, text = os.path.join(repo.top, name), _only(tree.read(name) or b"", numbers)
-        court = judge.Judge(repo.top)
+        file_judge = judge.Judge(repo.top)
         for claim in guards:
-            if claim not in slow and (match := court.forbidden_text(claim, path, text)):
+            if claim not in slow and (match := file_judge.forbidden_text(claim, path, text)):
                 why = f" (why: {claim.why})" if claim.why else ""
                 message = f'matches `{match[0]}`, against {claim.id}: "{claim.statement}"{why}'
                 line = text.count("\n", 0, match[1]) + 1
                 found.append(Finding(path, line, "denied-text", message, error=True))
-        slow |= court.skipped
+        slow |= file_judge.skipped
     return found + [
         Finding(claim.path, 1, "guard-skipped", f"a guard was skipped: {cause}")
         for claim, cause in slow.items()

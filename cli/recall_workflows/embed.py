@@ -15,16 +15,16 @@ from recall.index.refresh import Index
 from recall.search import HYBRID_SWITCH, Searcher
 from recall_eval import comparison, golden_file, runner, verdict
 from recall_eval.comparison import Comparison
-from recall_eval.runner import Outcome
+from recall_eval.runner import RankedQuery
 from recall_workflows import evaluate
 
 if TYPE_CHECKING:
-    from recall.embeddings.build import Built, Condition
+    from recall.embeddings.build import Built, VectorState
     from recall.index.state import Progress
 
 
 @dataclass(frozen=True)
-class Decision:
+class SwitchDecision:
     """`refusal` says why search was not switched over. What was not worked out is None."""
 
     refusal: str
@@ -34,12 +34,12 @@ class Decision:
 
 
 @dataclass(frozen=True)
-class Status:
+class EmbeddingStatus:
     """`condition` is None where no vectors were ever asked for."""
 
     enabled: bool
     path: str
-    condition: Condition | None
+    condition: VectorState | None
 
 
 def build(repo: Repo, *, full: bool = False, progress: Progress | None = None) -> Built:
@@ -56,7 +56,7 @@ def build(repo: Repo, *, full: bool = False, progress: Progress | None = None) -
 
 
 def compare(
-    repo: Repo, lexical: Sequence[Outcome], *, progress: Progress | None = None
+    repo: Repo, lexical: Sequence[RankedQuery], *, progress: Progress | None = None
 ) -> tuple[Comparison, Built]:
     """Bring the vectors up to date, and run the same entries through hybrid search."""
     built = build(repo, progress=progress)
@@ -70,11 +70,11 @@ def compare(
 
 def enable(
     repo: Repo, file: str | None, *, force: bool, progress: Progress | None = None
-) -> Decision:
+) -> SwitchDecision:
     """Switch search over, if the golden queries call for it and gain by it, or if forced."""
     embeddings.require()
     if force and file is None and not os.path.lexists(golden_file.locate(repo)):
-        decision = Decision("", None, None, build(repo, progress=progress).warnings)
+        decision = SwitchDecision("", None, None, build(repo, progress=progress).warnings)
     else:
         decision = _decide(repo, file, force, progress)
     if not decision.refusal:
@@ -94,33 +94,37 @@ def is_enabled(repo: Repo) -> bool:
     return os.path.exists(_switch(repo))
 
 
-def status(repo: Repo) -> Status:
+def status(repo: Repo) -> EmbeddingStatus:
     enabled = is_enabled(repo)
     with closing(Index(repo)) as index:
         path = embeddings.path_beside(index.path)
         if not enabled and not os.path.exists(path):
-            return Status(enabled, path, None)
+            return EmbeddingStatus(enabled, path, None)
         embeddings.require()
         from recall.embeddings import build
 
         index.refresh()
-        return Status(enabled, path, build.condition(index))
+        return EmbeddingStatus(enabled, path, build.condition(index))
 
 
-def _decide(repo: Repo, file: str | None, force: bool, progress: Progress | None) -> Decision:
+def _decide(repo: Repo, file: str | None, force: bool, progress: Progress | None) -> SwitchDecision:
     try:
         run = evaluate.run(repo, file, verdict.K, hybrid=False, progress=progress)
     except BadEvalInput as error:
         if not force:
             raise
         warnings = [f"nothing compared: {error}", *build(repo, progress=progress).warnings]
-        return Decision("", None, None, warnings)
+        return SwitchDecision("", None, None, warnings)
     judged = verdict.judge(run.outcomes)
     if not judged.embeddings and not force:
-        return Decision("the verdict does not call for embeddings", judged, None, run.warnings)
+        return SwitchDecision(
+            "the verdict does not call for embeddings", judged, None, run.warnings
+        )
     compared, built = compare(repo, run.outcomes, progress=progress)
     refusal = "" if compared.gain or force else "hybrid search shows no gain"
-    return Decision(refusal, judged, compared, list(dict.fromkeys(run.warnings + built.warnings)))
+    return SwitchDecision(
+        refusal, judged, compared, list(dict.fromkeys(run.warnings + built.warnings))
+    )
 
 
 def _switch(repo: Repo) -> str:

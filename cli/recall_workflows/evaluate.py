@@ -13,26 +13,26 @@ from recall.errors import NoSources, StorageError
 from recall.git.repo import Repo
 from recall.search import Searcher
 from recall_eval import golden, golden_file, runner, synonyms, trend, verdict
-from recall_eval.golden import Entry
-from recall_eval.runner import Outcome, Search
+from recall_eval.golden import GoldenQuery
+from recall_eval.runner import RankedQuery, Search
 
 if TYPE_CHECKING:
     from recall.index.state import Progress
 
 
 @dataclass(frozen=True)
-class Run:
+class EvalRun:
     """`earlier` holds the runs before this one, oldest first."""
 
-    outcomes: list[Outcome]
+    outcomes: list[RankedQuery]
     index_time: str | None
     earlier: list[trend.Point]
-    synonyms: list[tuple[Entry, tuple[str, str]]]
+    synonyms: list[tuple[GoldenQuery, tuple[str, str]]]
     warnings: list[str]
 
 
 @dataclass(frozen=True)
-class Change:
+class GoldenChange:
     path: str
     lines: list[int]
     warnings: list[str]
@@ -46,7 +46,7 @@ def run(
     propose: bool = False,
     hybrid: bool | None = None,
     progress: Progress | None = None,
-) -> Run:
+) -> EvalRun:
     """Score a golden file at `k`. `hybrid` is as for Searcher.
 
     A keyword run is kept in the ledger, where that can be written: the trend is of one search.
@@ -61,21 +61,23 @@ def run(
         index_time, warnings = searcher.last_index, [*_notices(searcher), *_leaks(entries)]
     shown = paths.shown(path, repo.top)
     earlier, trouble = ([], []) if searcher.hybrid else _keep(repo, shown, outcomes)
-    return Run([o.within(k) for o in outcomes], index_time, earlier, proposals, warnings + trouble)
+    return EvalRun(
+        [o.within(k) for o in outcomes], index_time, earlier, proposals, warnings + trouble
+    )
 
 
 def add(
     repo: Repo, query: str, expect: Sequence[str], note: str, *, progress: Progress | None = None
-) -> tuple[Entry, Change]:
+) -> tuple[GoldenQuery, GoldenChange]:
     golden_file.check_new(query, expect)
-    path, entry = golden_file.locate(repo), Entry(query, tuple(expect), note, date.today())
+    path, entry = golden_file.locate(repo), GoldenQuery(query, tuple(expect), note, date.today())
     with Searcher(repo, progress=progress) as searcher:
         indexed, warnings = set(searcher.paths()), _notices(searcher)
     golden_file.add(repo, path, entry, indexed)
-    return entry, Change(path, [], warnings)
+    return entry, GoldenChange(path, [], warnings)
 
 
-def redact(repo: Repo, file: str | None, which: str | int, new_query: str | None) -> Change:
+def redact(repo: Repo, file: str | None, which: str | int, new_query: str | None) -> GoldenChange:
     """Take an entry out of the file and out of the history."""
     from recall import ledger
 
@@ -87,8 +89,8 @@ def redact(repo: Repo, file: str | None, which: str | int, new_query: str | None
         for entry in removed:
             ledger.forget_query(ledger.owner_of(repo), trend.key(entry.q))
     except StorageError as error:
-        return Change(path, lines, [f"the history keeps the query's ranks, unused: {error}"])
-    return Change(path, lines, [])
+        return GoldenChange(path, lines, [f"the history keeps the query's ranks, unused: {error}"])
+    return GoldenChange(path, lines, [])
 
 
 def search_of(searcher: Searcher) -> Search:
@@ -108,7 +110,7 @@ def _notices(searcher: Searcher) -> list[str]:
     return [*searcher.warnings, *([str(searcher.summary)] if searcher.summary else [])]
 
 
-def _leaks(entries: Sequence[Entry]) -> list[str]:
+def _leaks(entries: Sequence[GoldenQuery]) -> list[str]:
     return [
         f"eval: line {entry.line}: holds what looks like {kind};"
         f" run `recall eval redact --line {entry.line}`, and rotate it"
@@ -117,7 +119,9 @@ def _leaks(entries: Sequence[Entry]) -> list[str]:
     ]
 
 
-def _keep(repo: Repo, file: str, outcomes: list[Outcome]) -> tuple[list[trend.Point], list[str]]:
+def _keep(
+    repo: Repo, file: str, outcomes: list[RankedQuery]
+) -> tuple[list[trend.Point], list[str]]:
     """Record a run. Returns the runs before it, and a warning if the ledger failed us."""
     # Imported late: sqlite-utils takes 90 ms to load, and `eval add` does not need it.
     from recall import ledger
@@ -134,13 +138,13 @@ def _keep(repo: Repo, file: str, outcomes: list[Outcome]) -> tuple[list[trend.Po
 
 
 def _synonyms(
-    repo: Repo, outcomes: Sequence[Outcome], search: Search, indexed: Collection[str]
-) -> Iterator[tuple[Entry, tuple[str, str]]]:
+    repo: Repo, outcomes: Sequence[RankedQuery], search: Search, indexed: Collection[str]
+) -> Iterator[tuple[GoldenQuery, tuple[str, str]]]:
     for entry in (o.entry for o in outcomes if not o.within(verdict.K).rank):
         if entry.note != golden.SYNONYM:
             continue
 
-        def finds(query: str, entry: Entry = entry) -> bool:
+        def finds(query: str, entry: GoldenQuery = entry) -> bool:
             return bool(runner.rank_of(replace(entry, q=query), search, indexed, verdict.K))
 
         for expected in entry.expect:

@@ -11,7 +11,7 @@ from recall.errors import Refused, UsageError, did_you_mean
 from recall.git.repo import Repo
 from recall.secrets import bindings, envelope, passphrase
 from recall.secrets import secret_store as stores
-from recall.secrets.secret_store import Prompt, Secret, Store
+from recall.secrets.secret_store import Prompt, Secret, SecretStore
 from recall_workflows.claims import authorship
 
 
@@ -131,7 +131,7 @@ def use_keyring(prompt: Prompt | None, *, keep: bool) -> None:
         passphrase.drop_from_keyring(salt)
 
 
-def existing(prompt: Prompt | None) -> Store:
+def existing(prompt: Prompt | None) -> SecretStore:
     if store := stores.read(prompt):
         return store
     raise Refused(stores.NO_STORE)
@@ -145,7 +145,7 @@ def check_name(name: str) -> None:
         )
 
 
-def _named(store: Store, name: str) -> Secret:
+def _named(store: SecretStore, name: str) -> Secret:
     check_name(name)
     if name not in store.secrets:
         hint = did_you_mean(name, store.secrets)
@@ -153,7 +153,7 @@ def _named(store: Store, name: str) -> Secret:
     return store.secrets[name]
 
 
-def _require_not_foreign(repo: Repo | None, name: str, store: Store) -> bool:
+def _require_not_foreign(repo: Repo | None, name: str, store: SecretStore) -> bool:
     """Two projects may both want a DATABASE_URL, and one must not overwrite the other's."""
     projects = store.secrets[name].bindings
     here = bindings.project_of(repo, store) in projects

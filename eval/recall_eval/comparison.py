@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from recall_eval import metrics
-from recall_eval.golden import Entry
-from recall_eval.runner import Outcome
+from recall_eval.golden import GoldenQuery
+from recall_eval.runner import RankedQuery
 from recall_eval.verdict import K
 
 GOAL = 0.9
@@ -29,8 +29,8 @@ class Comparison:
 
     lexical: Score
     hybrid: Score
-    won: tuple[Entry, ...]
-    lost: tuple[Entry, ...]
+    won: tuple[GoldenQuery, ...]
+    lost: tuple[GoldenQuery, ...]
 
     @property
     def gain(self) -> bool:
@@ -43,13 +43,13 @@ class Comparison:
         return self.hybrid.recall >= GOAL
 
 
-def compare(lexical: Sequence[Outcome], hybrid: Sequence[Outcome]) -> Comparison:
+def compare(lexical: Sequence[RankedQuery], hybrid: Sequence[RankedQuery]) -> Comparison:
     pairs = [(a.within(K), b.within(K)) for a, b in zip(lexical, hybrid, strict=True)]
     won = tuple(before.entry for before, after in pairs if after.rank and not before.rank)
     lost = tuple(before.entry for before, after in pairs if before.rank and not after.rank)
     return Comparison(_score(lexical), _score(hybrid), won, lost)
 
 
-def _score(outcomes: Sequence[Outcome]) -> Score:
+def _score(outcomes: Sequence[RankedQuery]) -> Score:
     ranks = [outcome.rank for outcome in outcomes]
     return Score(metrics.recall_at(K, ranks), metrics.mrr_at(K, ranks))

@@ -22,7 +22,7 @@ HIT, PARAPHRASE, SYNONYM, TOKENIZATION, MISSING_SOURCE = NOTES = (
 
 
 @dataclass(frozen=True)
-class Entry:
+class GoldenQuery:
     """One golden query. `line` is 0 for an entry that is not in the file yet."""
 
     q: str
@@ -44,9 +44,9 @@ def lines(data: bytes) -> list[tuple[int, bytes]]:
     return [(number, raw) for number, raw in numbered if raw.strip()]
 
 
-def parse(data: bytes) -> list[Entry]:
+def parse(data: bytes) -> list[GoldenQuery]:
     """Every entry of a file. Raises BadEvalInput at the first fault."""
-    entries: dict[str, Entry] = {}
+    entries: dict[str, GoldenQuery] = {}
     for number, raw in lines(data):
         entry = parse_line(raw, number)
         if entry.q in entries:
@@ -55,7 +55,7 @@ def parse(data: bytes) -> list[Entry]:
     return list(entries.values())
 
 
-def parse_line(raw: bytes, number: int) -> Entry:
+def parse_line(raw: bytes, number: int) -> GoldenQuery:
     try:
         fields = json.loads(raw.decode())
     except UnicodeDecodeError:
@@ -80,7 +80,9 @@ def parse_line(raw: bytes, number: int) -> Entry:
         hint = did_you_mean(str(note), NOTES)
         raise fault(number, f"`note` must be one of {', '.join(NOTES)}{hint}")
     added = _date(fields.get("added"), number)
-    return Entry(fields["q"], tuple(expect), note, added, fields.get("redacted") is True, number)
+    return GoldenQuery(
+        fields["q"], tuple(expect), note, added, fields.get("redacted") is True, number
+    )
 
 
 def is_text(value: object) -> bool:
@@ -99,7 +101,7 @@ def _date(value: object, number: int) -> date:
     raise fault(number, "`added` must be a date, written YYYY-MM-DD")
 
 
-def fields_of(entry: Entry) -> dict[str, object]:
+def fields_of(entry: GoldenQuery) -> dict[str, object]:
     fields = {
         "q": entry.q,
         "expect": list(entry.expect),
@@ -109,7 +111,7 @@ def fields_of(entry: Entry) -> dict[str, object]:
     return {**fields, "redacted": True} if entry.redacted else {**fields}
 
 
-def appended(data: bytes, entry: Entry) -> bytes:
+def appended(data: bytes, entry: GoldenQuery) -> bytes:
     """`data`, unchanged, and then the entry's line, with the line ends that the file uses."""
     end = b"\r\n" if b"\r\n" in data else b"\n"
     unfinished = data.removeprefix(codecs.BOM_UTF8) and not data.endswith(b"\n")

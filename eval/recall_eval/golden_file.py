@@ -13,7 +13,7 @@ from recall import credentials, files, limits, locations, paths
 from recall.errors import BadEvalInput, RecallError, Refused, UsageError
 from recall.git.repo import Repo, refuse_way_out
 from recall_eval import golden, runner
-from recall_eval.golden import Entry
+from recall_eval.golden import GoldenQuery
 
 
 def locate(repo: Repo, given: str | None = None) -> str:
@@ -27,7 +27,7 @@ def locate(repo: Repo, given: str | None = None) -> str:
     return path
 
 
-def load(path: str) -> list[Entry]:
+def load(path: str) -> list[GoldenQuery]:
     """The entries of a file that must have some."""
     data = _read(path)
     if entries := golden.parse(data or b""):
@@ -46,7 +46,7 @@ def check_new(query: str, expect: Collection[str] = ()) -> None:
             raise Refused(f"eval: the entry holds what looks like {kind}; give it without that")
 
 
-def add(repo: Repo, path: str, entry: Entry, indexed: Collection[str]) -> None:
+def add(repo: Repo, path: str, entry: GoldenQuery, indexed: Collection[str]) -> None:
     """Append an entry that `check_new` has passed, if it and the whole file are valid."""
     with _locked(repo):
         old = _read(path)
@@ -58,7 +58,7 @@ def add(repo: Repo, path: str, entry: Entry, indexed: Collection[str]) -> None:
 
 def redact(
     repo: Repo, path: str, which: str | int, new_query: str | None, today: date
-) -> tuple[list[int], list[Entry]]:
+) -> tuple[list[int], list[GoldenQuery]]:
     """Remove an entry, named by query or line, and re-add it if given a new query.
 
     Returns the removed lines and the entries that they held. A fault elsewhere in the file
@@ -85,13 +85,13 @@ def redact(
     return numbers, removed
 
 
-def _check_unique(entry: Entry, entries: list[Entry]) -> None:
+def _check_unique(entry: GoldenQuery, entries: list[GoldenQuery]) -> None:
     for other in entries:
         if other.q == entry.q:
             raise golden.fault(0, f"duplicate query: line {other.line} has it; give another")
 
 
-def _entry_or_none(raw: bytes, number: int) -> Entry | None:
+def _entry_or_none(raw: bytes, number: int) -> GoldenQuery | None:
     try:
         return golden.parse_line(raw, number)
     except BadEvalInput:

@@ -22,7 +22,7 @@ def interval(mean: float, n: int) -> tuple[float, float]:
     It takes the variance of hit-or-miss scores, the largest possible, so for MRR it errs wide.
     Unlike a bootstrap, it does not shrink to a point when a few queries all score alike.
     """
-    pull = _Z_95**2 / n
-    centre = (mean + pull / 2) / (1 + pull)
-    reach = sqrt(pull * mean * (1 - mean) + pull**2 / 4) / (1 + pull)
-    return max(0.0, centre - reach), min(1.0, centre + reach)
+    weight = _Z_95**2 / n
+    centre = (mean + weight / 2) / (1 + weight)
+    margin = sqrt(weight * mean * (1 - mean) + weight**2 / 4) / (1 + weight)
+    return max(0.0, centre - margin), min(1.0, centre + margin)

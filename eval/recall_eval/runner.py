@@ -8,21 +8,21 @@ from unicodedata import normalize
 
 from recall.errors import did_you_mean
 from recall_eval import golden
-from recall_eval.golden import Entry
+from recall_eval.golden import GoldenQuery
 
 Search = Callable[[str, int, bool], Sequence[tuple[str, str]]]
 """(query, limit, every section?) to the shown path and heading of each hit, best first."""
 
 
 @dataclass(frozen=True)
-class Outcome:
+class RankedQuery:
     """`rank` is that of the first expected hit, from 1; 0 is a miss."""
 
-    entry: Entry
+    entry: GoldenQuery
     rank: int
 
-    def within(self, k: int) -> Outcome:
-        return self if self.rank <= k else Outcome(self.entry, 0)
+    def within(self, k: int) -> RankedQuery:
+        return self if self.rank <= k else RankedQuery(self.entry, 0)
 
 
 def target(expected: str, indexed: Collection[str]) -> tuple[str, str]:
@@ -35,7 +35,7 @@ def target(expected: str, indexed: Collection[str]) -> tuple[str, str]:
     return path, heading.strip()
 
 
-def check_paths(entries: Iterable[Entry], indexed: Collection[str]) -> None:
+def check_paths(entries: Iterable[GoldenQuery], indexed: Collection[str]) -> None:
     """Raise BadEvalInput if an entry expects a file that search cannot return."""
     for entry in entries:
         for expected in entry.expect if entry.note != golden.MISSING_SOURCE else ():
@@ -48,7 +48,7 @@ def check_paths(entries: Iterable[Entry], indexed: Collection[str]) -> None:
                 )
 
 
-def rank_of(entry: Entry, search: Search, indexed: Collection[str], k: int) -> int:
+def rank_of(entry: GoldenQuery, search: Search, indexed: Collection[str], k: int) -> int:
     """A file is sought among `k` files, a `path#heading` among `k` sections; the best counts."""
     if entry.note == golden.MISSING_SOURCE:
         return 0
@@ -64,13 +64,13 @@ def rank_of(entry: Entry, search: Search, indexed: Collection[str], k: int) -> i
 
 
 def run(
-    entries: Sequence[Entry], search: Search, indexed: Collection[str], k: int
-) -> list[Outcome]:
+    entries: Sequence[GoldenQuery], search: Search, indexed: Collection[str], k: int
+) -> list[RankedQuery]:
     check_paths(entries, indexed)
-    return [Outcome(entry, rank_of(entry, search, indexed, k)) for entry in entries]
+    return [RankedQuery(entry, rank_of(entry, search, indexed, k)) for entry in entries]
 
 
-def misses_by_note(outcomes: Iterable[Outcome]) -> dict[str, list[Entry]]:
+def misses_by_note(outcomes: Iterable[RankedQuery]) -> dict[str, list[GoldenQuery]]:
     """Notes in alphabetical order, each with its missed entries in the file's order."""
     missed = [outcome.entry for outcome in outcomes if not outcome.rank]
     notes = sorted({entry.note for entry in missed})

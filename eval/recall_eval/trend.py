@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from hashlib import sha256
 
 from recall_eval import metrics
-from recall_eval.golden import Entry
-from recall_eval.runner import Outcome
+from recall_eval.golden import GoldenQuery
+from recall_eval.runner import RankedQuery
 from recall_eval.verdict import K
 
 
@@ -28,11 +28,13 @@ def key(query: str) -> str:
     return sha256(query.encode()).hexdigest()[:8]
 
 
-def ranks_to_keep(outcomes: Iterable[Outcome]) -> dict[str, int]:
+def ranks_to_keep(outcomes: Iterable[RankedQuery]) -> dict[str, int]:
     return {key(o.entry.q): o.within(K).rank for o in outcomes if not o.entry.redacted}
 
 
-def points(runs: Iterable[tuple[str, Mapping[str, int]]], entries: Iterable[Entry]) -> list[Point]:
+def points(
+    runs: Iterable[tuple[str, Mapping[str, int]]], entries: Iterable[GoldenQuery]
+) -> list[Point]:
     """Score each run again, so that an entry redacted on any clone leaves the past too."""
     keys = [key(entry.q) for entry in entries if not entry.redacted]
     return [

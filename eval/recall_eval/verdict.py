@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from recall_eval import golden
-from recall_eval.golden import Entry
-from recall_eval.runner import Outcome
+from recall_eval.golden import GoldenQuery
+from recall_eval.runner import RankedQuery
 
 K = 5
 MIN_QUERIES = 30
@@ -34,14 +34,14 @@ class Condition:
 @dataclass(frozen=True)
 class Verdict:
     conditions: tuple[Condition, ...]
-    fix_first: tuple[Entry, ...]
+    fix_first: tuple[GoldenQuery, ...]
 
     @property
     def embeddings(self) -> bool:
         return all(condition.met for condition in self.conditions)
 
 
-def judge(outcomes: Sequence[Outcome]) -> Verdict:
+def judge(outcomes: Sequence[RankedQuery]) -> Verdict:
     """Judge one or more outcomes.
 
     A miss that a keyword fix would mend counts as mended, so it never argues for embeddings.

@@ -15,7 +15,7 @@ from recall.embeddings.embedder import Embedder
 from recall.embeddings.identity import PROBE, Identity
 from recall.embeddings.model import Unavailable
 from recall.embeddings.passages import Version
-from recall.embeddings.vector_db import Store
+from recall.embeddings.vector_db import VectorStore
 from recall.errors import Locked, RecallError, StorageError
 from recall.index import db
 from recall.index.refresh import Index
@@ -34,7 +34,7 @@ class Built:
 
 
 @dataclass(frozen=True)
-class Condition:
+class VectorState:
     """`pending` files lack current vectors. `problem` says why a search could use none."""
 
     identity: Identity | None
@@ -55,19 +55,19 @@ def run(index: Index, *, full: bool, progress: Callable[[int, int], None] | None
             return _build(index, path, full, progress, [warning])
 
 
-def condition(index: Index) -> Condition:
+def condition(index: Index) -> VectorState:
     path, current = embeddings.path_beside(index.path), _versions(index)
     identity, vectors, pending = None, 0, len(current)
     try:
-        with _explained(path), closing(Store.existing(path)) as store:
+        with _explained(path), closing(VectorStore.existing(path)) as store:
             identity, vectors = store.identity, store.count()
             pending = len(current.keys() - store.versions().keys())
         assert identity
         with closing(embedder.resume(identity)) as model:
             model.embed([PROBE])
     except RecallError as error:
-        return Condition(identity, vectors, pending, str(error))
-    return Condition(identity, vectors, pending, "")
+        return VectorState(identity, vectors, pending, str(error))
+    return VectorState(identity, vectors, pending, "")
 
 
 def _build(
@@ -77,7 +77,7 @@ def _build(
     progress: Callable[[int, int], None] | None,
     warnings: list[str],
 ) -> Built:
-    with closing(Store(db.connect(path, create=True))) as store:
+    with closing(VectorStore(db.connect(path, create=True))) as store:
         old = store.identity
         model, passed = embedder.first_available(old)
         with closing(model):
@@ -94,7 +94,7 @@ def _build(
 
 def _fill(
     index: Index,
-    store: Store,
+    store: VectorStore,
     model: Embedder,
     pending: list[Version],
     progress: Callable[[int, int], None] | None,

@@ -22,7 +22,7 @@ def load(request: Request) -> Model:
     if not (key.isascii() and key.isprintable()):
         raise Unavailable(f"{variable} holds characters that no key has; set it again")
     fix = f"check embeddings.hosted_url, embeddings.hosted_model and the key in {variable}"
-    server = web.Server(url, fix, patient=request.building, key=key)
+    server = web.JsonClient(url, fix, patient=request.building, key=key)
 
     def encode(texts: Sequence[str]) -> list[Any]:
         answer = server.ask("/embeddings", {"model": name, "input": list(texts)})

@@ -10,7 +10,7 @@ import apsw
 from recall.embeddings import embedder, passages, update
 from recall.embeddings.model import Unavailable
 from recall.embeddings.passages import Version
-from recall.embeddings.vector_db import MOST_NEAREST, Store
+from recall.embeddings.vector_db import MOST_NEAREST, VectorStore
 from recall.index import db, overlay
 from recall.index.candidates import Finder
 from recall.index.rank import Ranked
@@ -21,7 +21,7 @@ class Nearest:
 
     def __init__(self, path: str, resources: ExitStack) -> None:
         self._resources = resources
-        self._store = resources.enter_context(closing(Store.existing(path)))
+        self._store = resources.enter_context(closing(VectorStore.existing(path)))
         assert self._store.identity
         self._identity = self._store.identity
         self._embedder = resources.enter_context(closing(embedder.resume(self._identity)))
@@ -52,7 +52,7 @@ class Nearest:
             self._store.prune(current)
         except (*db.LOCKS, *db.UNWRITABLE):
             self._store.db.execute("BEGIN; SELECT count(*) FROM meta").fetchall()
-            view = Store(overlay.over(self._store.db))
+            view = VectorStore(overlay.over(self._store.db))
             self._store = self._resources.enter_context(closing(view))
             self._store.identity = self._identity
             self._store.add(batch.files, vectors)

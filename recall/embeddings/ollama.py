@@ -16,7 +16,9 @@ _EVERY_INTERFACE = ("", "0.0.0.0", "::")
 
 def load(request: Request) -> Model:
     fix = "start Ollama, with a model such as `ollama pull all-minilm`"
-    server = web.Server(address(os.environ.get("OLLAMA_HOST", "")), fix, patient=request.building)
+    server = web.JsonClient(
+        address(os.environ.get("OLLAMA_HOST", "")), fix, patient=request.building
+    )
 
     def encode(texts: Sequence[str]) -> Any:
         answer = server.ask("/api/embed", {"model": name, "input": list(texts)})
@@ -47,7 +49,7 @@ def address(given: str) -> str:
     return url
 
 
-def _choose(server: web.Server, request: Request) -> tuple[str, str]:
+def _choose(server: web.JsonClient, request: Request) -> tuple[str, str]:
     """The configured model, else the one in use, else the first that embeds; and its digest."""
     try:
         # A model with a remote host runs in Ollama's cloud.
@@ -67,5 +69,5 @@ def _choose(server: web.Server, request: Request) -> tuple[str, str]:
     return name, digests[name]
 
 
-def _embeds(server: web.Server, name: str) -> bool:
+def _embeds(server: web.JsonClient, name: str) -> bool:
     return "embedding" in server.ask("/api/show", {"model": name}).get("capabilities", ())

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from recall.embeddings import passages
 from recall.embeddings.embedder import Embedder
 from recall.embeddings.passages import Version
-from recall.embeddings.vector_db import Store
+from recall.embeddings.vector_db import VectorStore
 
 _BATCH_TEXTS = 128
 
@@ -26,7 +26,7 @@ class Batch:
 
 
 def batches(
-    store: Store, pending: Iterable[Version], read: Callable[[Version], list[str] | None]
+    store: VectorStore, pending: Iterable[Version], read: Callable[[Version], list[str] | None]
 ) -> Iterator[Batch]:
     """The work for `pending`, in pieces. Apply each before taking the next, or texts repeat."""
     batch = Batch()

@@ -32,7 +32,7 @@ CREATE VIRTUAL TABLE vectors USING vec0(vector float[{width}] distance_metric=co
 """
 
 
-class Store:
+class VectorStore:
     """Owns the connection. `identity` is None unless the file holds vectors of this format."""
 
     def __init__(self, connection: apsw.Connection) -> None:
@@ -46,7 +46,7 @@ class Store:
             raise
 
     @classmethod
-    def existing(cls, path: str) -> Store:
+    def existing(cls, path: str) -> VectorStore:
         """A store that has an identity. Raises if there is none, and creates nothing."""
         if os.path.exists(path):
             store = cls(db.connect(path, create=False))

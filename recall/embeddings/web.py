@@ -23,7 +23,7 @@ def is_local(url: str) -> bool:
         return False
 
 
-class Server:
+class JsonClient:
     """`fix` ends every error. Redirects are not followed: text goes to `url` and nowhere else."""
 
     def __init__(self, url: str, fix: str, *, patient: bool, key: str = "") -> None:

@@ -21,7 +21,7 @@ _SWITCHES = ("-q", "--quiet", "--silent", "--verbose", "--debug", "--yes")
 _WINDOWS_ENDINGS = (".exe", ".cmd", ".bat", ".ps1")
 
 
-class Command(Record):
+class ShellCommand(Record):
     """`settings` are the `NAME=value` words that reach it, and `fed` is its input where known."""
 
     words: list[str]
@@ -46,18 +46,18 @@ class Command(Record):
         return _path(self.folder, word)
 
 
-def run_by(line: str, folder: str) -> list[Command]:
+def run_by(line: str, folder: str) -> list[ShellCommand]:
     """The commands of `line`, started in `folder`. A wrapper counts, and so does what it runs."""
     variables = {"HOME": os.path.expanduser("~")}
     return list(_walk(shell.parse(line, variables), folder, [], variables, 0))
 
 
-def forbidden(pattern: str, commands: list[Command]) -> list[Command]:
+def forbidden(pattern: str, commands: list[ShellCommand]) -> list[ShellCommand]:
     """The commands that `pattern` names. One such as `curl | sh` needs each of its parts."""
     found = []
     for part in shell.parse(pattern, {"HOME": os.path.expanduser("~")}):
         if isinstance(part, Simple) and (part.words or part.settings):
-            if not (same := [command for command in commands if _is(part, command)]):
+            if not (same := [command for command in commands if _matches(part, command)]):
                 return []
             found += same
     return found
@@ -65,14 +65,14 @@ def forbidden(pattern: str, commands: list[Command]) -> list[Command]:
 
 def _walk(
     script: shell.Script, folder: str, exported: list[str], variables: dict[str, str], depth: int
-) -> Iterator[Command]:
+) -> Iterator[ShellCommand]:
     printed: dict[Simple | None, str] = {}
     for item in script:
         if isinstance(item, list):
             yield from _walk(item, folder, exported, variables, depth)
             continue
         fed = item.fed or printed.get(item.piped, "")
-        command = Command(item.words, folder, exported + item.settings, item.outputs, fed)
+        command = ShellCommand(item.words, folder, exported + item.settings, item.outputs, fed)
         printed[item] = command.printed
         yield from _with_inner(command, variables, depth)
         if command.program.lower() in ("cd", "pushd", "set-location", "push-location"):
@@ -86,7 +86,9 @@ def _walk(
             folder = variables.get("OLDPWD", folder)
 
 
-def _with_inner(command: Command, variables: dict[str, str], depth: int) -> Iterator[Command]:
+def _with_inner(
+    command: ShellCommand, variables: dict[str, str], depth: int
+) -> Iterator[ShellCommand]:
     yield command
     if depth == _DEEPEST:
         return
@@ -101,7 +103,7 @@ def _with_inner(command: Command, variables: dict[str, str], depth: int) -> Iter
         yield from _with_inner(wrapped, variables, depth + 1)
 
 
-def _is(pattern: Simple, command: Command) -> bool:
+def _matches(pattern: Simple, command: ShellCommand) -> bool:
     if not set(pattern.settings) <= set(command.settings):
         return False
     wanted, given = pattern.words, command.words[1:]

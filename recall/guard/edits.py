@@ -14,7 +14,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from recall.guard.commands import Command
+    from recall.guard.commands import ShellCommand
 
 _LARGEST_COMPARED = 8 * 1024 * 1024
 _PATCH_HEADS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
@@ -33,7 +33,7 @@ _NO_VALUE = "Enprlaswzu0123456789"
 """What may stand before the `i` in an option of sed or perl, as in `-0777pi`."""
 
 
-class Edit(Record):
+class FileEdit(Record):
     """`new` takes the place of `old` in the file at `path`. None stands for the whole file.
 
     A `fragment` may start and end inside a line. What `removes` a folder takes all that is in it.
@@ -65,7 +65,7 @@ class Edit(Record):
         return "\n".join(lines)
 
 
-def in_patch(patch: str, folder: str) -> list[Edit]:
+def in_patch(patch: str, folder: str) -> list[FileEdit]:
     """The edits of a patch in the format of Codex's `apply_patch`."""
     parts: list[tuple[str, list[str], list[str]]] = []
     for line in patch.split("\n"):
@@ -75,12 +75,12 @@ def in_patch(patch: str, folder: str) -> list[Edit]:
             _, new, old = parts[-1]
             (new if line[0] == "+" else old).append(line[1:])
     return [
-        Edit(os.path.normpath(os.path.join(folder, name)), "\n".join(new), "\n".join(old))
+        FileEdit(os.path.normpath(os.path.join(folder, name)), "\n".join(new), "\n".join(old))
         for name, new, old in parts
     ]
 
 
-def in_diff(diff: str, folder: str) -> list[Edit]:
+def in_diff(diff: str, folder: str) -> list[FileEdit]:
     """The edits of a unified diff."""
     lines, patch = diff.split("\n"), []
     for before, line, after in zip(["", *lines], lines, [*lines[1:], ""], strict=False):
@@ -94,7 +94,7 @@ def in_diff(diff: str, folder: str) -> list[Edit]:
     return in_patch("\n".join(patch), folder)
 
 
-def by_command(command: Command) -> Iterator[Edit]:
+def by_command(command: ShellCommand) -> Iterator[FileEdit]:
     """The edits that a command's own words show. What a program does by itself is not seen."""
     written = command.outputs
     if command.program == "tee":
@@ -103,7 +103,7 @@ def by_command(command: Command) -> Iterator[Edit]:
         written = written + _cmdlet_target(command.words[1:])
     for name in written:
         if not name.startswith("/dev/"):
-            yield Edit(command.path(name), command.printed, None)
+            yield FileEdit(command.path(name), command.printed, None)
     program, words = _CMDLETS.get(command.program.lower(), command.program), command.words[1:]
     if program == "git":
         rest = options.after(words, "-C -c")
@@ -117,10 +117,10 @@ def by_command(command: Command) -> Iterator[Edit]:
     elif program == "patch" and "--dry-run" not in words:
         yield from in_diff(command.fed, command.folder)
     for name, removes in _changed(command, program, words):
-        yield from (Edit(path, removes=removes) for path in _expanded(command, name))
+        yield from (FileEdit(path, removes=removes) for path in _expanded(command, name))
 
 
-def _changed(command: Command, program: str, words: list[str]) -> Iterator[tuple[str, bool]]:
+def _changed(command: ShellCommand, program: str, words: list[str]) -> Iterator[tuple[str, bool]]:
     """Each name that `program` changes, and whether it removes what has that name."""
     operands = _operands(words)
     names = options.values(words, _OUTPUT_OPTIONS[program]) if program in _OUTPUT_OPTIONS else []
@@ -169,7 +169,7 @@ def _is_in_place(program: str, words: list[str]) -> bool:
     )
 
 
-def _expanded(command: Command, name: str) -> Iterator[str]:
+def _expanded(command: ShellCommand, name: str) -> Iterator[str]:
     """A name as written, and what a shell would make of its braces and wildcards."""
     for one in dict.fromkeys([name, *globs.alternatives(name)]) if "{" in name else [name]:
         yield (path := command.path(one))

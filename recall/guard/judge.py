@@ -14,8 +14,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
 
-    from recall.guard.commands import Command
-    from recall.guard.edits import Edit
+    from recall.guard.commands import ShellCommand
+    from recall.guard.edits import FileEdit
 
 
 _SECONDS = 1.5
@@ -25,7 +25,7 @@ class Breach(Record):
     """`deed` completes "the rule forbids ..."."""
 
     claim: Claim
-    deed: str
+    action: str
 
 
 def guarding(claims: Sequence[Claim]) -> list[Claim]:
@@ -45,16 +45,16 @@ class Judge:
         self._top = top
         self._deadline = time.process_time() + _SECONDS
         self._spelt: dict[str, list[str]] = {}
-        self._added: dict[Edit, str] = {}
+        self._added: dict[FileEdit, str] = {}
         self.skipped: dict[Claim, str] = {}
 
     def breach(
-        self, claims: Sequence[Claim], commands: list[Command], edits: Sequence[Edit]
+        self, claims: Sequence[Claim], commands: list[ShellCommand], edits: Sequence[FileEdit]
     ) -> Breach | None:
         """The first rule that is broken."""
         for claim in claims:
-            for deed in self._deeds(claim, commands, edits):
-                return Breach(claim, deed)
+            for action in self._forbidden_actions(claim, commands, edits):
+                return Breach(claim, action)
         return None
 
     def forbidden_text(self, claim: Claim, path: str, text: str) -> tuple[str, int] | None:
@@ -68,11 +68,13 @@ class Judge:
             try:
                 if (at := patterns.find(pattern, text)) >= 0:
                     return pattern, at
-            except patterns.Unusable as error:
+            except patterns.BadPattern as error:
                 self.skipped[claim] = f"`{pattern[:80]}` {error}"
         return None
 
-    def _deeds(self, claim: Claim, commands: list[Command], edits: Sequence[Edit]) -> Iterator[str]:
+    def _forbidden_actions(
+        self, claim: Claim, commands: list[ShellCommand], edits: Sequence[FileEdit]
+    ) -> Iterator[str]:
         if commands:
             from recall.guard.commands import forbidden
 
@@ -110,7 +112,7 @@ class Judge:
             return any(self._under(claim, g, path) for g in self._in_time(claim, claim.paths))
         return claim.scope == "global" or bool(self._names(path))
 
-    def _reaches(self, claim: Claim, command: Command) -> bool:
+    def _reaches(self, claim: Claim, command: ShellCommand) -> bool:
         """Whether a command runs in the rule's `paths`, or names something in them."""
         if not claim.paths:
             return True

@@ -31,7 +31,7 @@ class Simple:
 
 def parse(line: str, variables: dict[str, str]) -> Script:
     """`variables` gains those that the line sets."""
-    return _Reader(line, variables).script()
+    return _ShellParser(line, variables).script()
 
 
 def is_setting(word: str) -> bool:
@@ -57,7 +57,7 @@ def _substituted(inner: Script, script: Script) -> str:
     return UNKNOWN
 
 
-class _Reader:
+class _ShellParser:
     def __init__(self, text: str, variables: dict[str, str]) -> None:
         self._text, self._at, self._variables = text, 0, variables
         self._documents: list[tuple[Simple, str, bool, Script | None]] = []
@@ -143,7 +143,7 @@ class _Reader:
             end += 1
         if self._text[end : end + 1] != ")":
             return False
-        _Reader(self._text[self._at : end], self._variables)._quoted("", script)
+        _ShellParser(self._text[self._at : end], self._variables)._quoted("", script)
         self._at = end + 1
         return True
 
@@ -173,7 +173,7 @@ class _Reader:
                 lines.append(line)
             command.fed = "\n".join(lines)
             if script is not None and ("$" in command.fed or "`" in command.fed):
-                command.fed = _Reader(command.fed, self._variables)._quoted("", script)
+                command.fed = _ShellParser(command.fed, self._variables)._quoted("", script)
 
     def _word(self, script: Script) -> str:
         if self._take("<(", ">("):

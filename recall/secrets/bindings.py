@@ -13,19 +13,19 @@ from recall.errors import Refused
 from recall.git import queries
 from recall.git import repo as repos
 from recall.git.repo import Repo
-from recall.secrets.secret_store import Store
+from recall.secrets.secret_store import SecretStore
 
 _CONFIG_KEY = "recall.secrets"
 
 
-def project_of(repo: Repo | None, store: Store) -> str | None:
+def project_of(repo: Repo | None, store: SecretStore) -> str | None:
     if repo is None:
         return None
     claimed = repos.settings(repo.common_dir).get(_CONFIG_KEY, "")
     return claimed if claimed in store.projects and store.projects[claimed] == _home(repo) else None
 
 
-def enrol(repo: Repo, store: Store) -> str:
+def enrol(repo: Repo, store: SecretStore) -> str:
     """The repo's project id, which is made if it has none that is valid here."""
     if project := project_of(repo, store):
         return project
@@ -39,7 +39,7 @@ def enrol(repo: Repo, store: Store) -> str:
     return project
 
 
-def bound(repo: Repo | None, store: Store) -> dict[str, str]:
+def bound(repo: Repo | None, store: SecretStore) -> dict[str, str]:
     """The name of each secret that is bound to the repo, under the variable that it goes by."""
     project = project_of(repo, store) or ""
     secrets = sorted(store.secrets.items())

@@ -21,7 +21,7 @@ _SHORTEST_LINE = 24
 
 def line_of(value: str, text: str) -> int | None:
     """The first line of `text` on which `value` shows, if any."""
-    return min((first + 1 for first, _ in _showings(value, text)), default=None)
+    return min((first + 1 for first, _ in _occurrences(value, text)), default=None)
 
 
 def masked(value: str, text: str) -> str:
@@ -29,7 +29,7 @@ def masked(value: str, text: str) -> str:
     if line_of(value, text) is None:
         return text
     lines = text.replace(value, MASK).split("\n")
-    for first, last in {*_showings(value, "\n".join(lines))}:
+    for first, last in {*_occurrences(value, "\n".join(lines))}:
         if first == last:
             lines[first] = re.sub(
                 r"\S+", lambda w: MASK if line_of(value, w[0]) else w[0], lines[first]
@@ -39,7 +39,7 @@ def masked(value: str, text: str) -> str:
     return "\n".join(lines)
 
 
-def _showings(value: str, text: str) -> Iterator[tuple[int, int]]:
+def _occurrences(value: str, text: str) -> Iterator[tuple[int, int]]:
     """The indexes of the first and last line of each place where `value` shows."""
     if len(_squeezed(value)) < SHORTEST:
         return

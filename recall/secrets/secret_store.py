@@ -30,7 +30,7 @@ class Secret:
 
 
 @dataclass
-class Store:
+class SecretStore:
     """`projects` gives each project's id the one folder in which it is valid."""
 
     key: Key
@@ -38,7 +38,7 @@ class Store:
     projects: dict[str, str] = field(default_factory=dict)
 
 
-def read(prompt: Prompt | None = None) -> Store | None:
+def read(prompt: Prompt | None = None) -> SecretStore | None:
     """The store, or None if there is none. Raises Locked if no passphrase is at hand."""
     path = place.store_path()
     data = files.read(path)
@@ -50,7 +50,7 @@ def read(prompt: Prompt | None = None) -> Store | None:
 
 
 @contextmanager
-def editing(prompt: Prompt | None, *, create: bool = True) -> Iterator[Store]:
+def editing(prompt: Prompt | None, *, create: bool = True) -> Iterator[SecretStore]:
     """The store, created if need be, and saved atomically if the block ends well."""
     path = place.store_path()
     _require_apart(path)
@@ -63,7 +63,7 @@ def editing(prompt: Prompt | None, *, create: bool = True) -> Iterator[Store]:
     with lock.held(f"{path}.lock"):
         old = files.read(path)
         if old is None:
-            store = Store(known.key if known else envelope.new_key(phrase))
+            store = SecretStore(known.key if known else envelope.new_key(phrase))
         else:
             sealed = envelope.parse(old, path)
             if known and known.key.salt != sealed.salt:
@@ -115,13 +115,13 @@ def _asked(prompt: Prompt | None, *, new: bool) -> str:
     raise Refused("the passphrase is empty; give one")
 
 
-def _opened(key: Key, sealed: Sealed) -> Store:
+def _opened(key: Key, sealed: Sealed) -> SecretStore:
     plain = envelope.unseal(key, sealed)
     if plain is None:
         raise Refused(f"wrong passphrase for {place.store_path()}; nothing changed, so try again")
     fields = json.loads(plain)
     secrets = {name: Secret(**secret) for name, secret in fields["secrets"].items()}
-    return Store(key, secrets, fields["projects"])
+    return SecretStore(key, secrets, fields["projects"])
 
 
 def _require_apart(path: str) -> None:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 from recall import extras, files, locations, lock, stamps
 from recall.errors import Locked, Refused, StorageError, UsageError
 from recall.tasks import task as tasks
-from recall.tasks.task import Result, Task
+from recall.tasks.task import Task, TaskResult
 
 if TYPE_CHECKING:
     from dbos import DBOSClient, EnqueueOptions, WorkflowStatus
@@ -34,11 +34,11 @@ class Database(NamedTuple):
     shown: str
 
 
-class Entry(NamedTuple):
+class QueuedTask(NamedTuple):
     """`held` is true of a task for another machine until our daemon has taken in its result."""
 
     task: Task
-    result: Result
+    result: TaskResult
     queued: str
     cancelling: bool = False
     held: bool = False
@@ -161,7 +161,7 @@ class Queue:
         for name in (RUN, SEND):
             self._client.register_queue(name, worker_concurrency=1, application_name=APPLICATION)
 
-    def put(self, task: Task, report: Result | None = None) -> None:
+    def put(self, task: Task, report: TaskResult | None = None) -> None:
         """Queue a task, unless its id is here already. One for another machine is held back."""
         from dbos import WorkflowSerializationFormat
 
@@ -174,16 +174,16 @@ class Queue:
         }
         if task.on:
             options["delay_seconds"] = _FOR_EVER
-            options["attributes"] = {"progress": tasks.stored(report or Result(tasks.WAITING))}
+            options["attributes"] = {"progress": tasks.stored(report or TaskResult(tasks.WAITING))}
         self._client.enqueue(options, tasks.stored(task))
 
-    def entries(self, **filters: Any) -> list[Entry]:
+    def entries(self, **filters: Any) -> list[QueuedTask]:
         return [_entry(row) for row in self._client.list_workflows(**filters)]
 
-    def get(self, key: str) -> Entry | None:
+    def get(self, key: str) -> QueuedTask | None:
         return next(iter(self.entries(workflow_ids=[key])), None)
 
-    def find(self, start: str) -> Entry:
+    def find(self, start: str) -> QueuedTask:
         """The one task whose id starts so."""
         prefixes = [f"{name}-{start}" for name in (SEND, RUN)]
         sound = re.fullmatch("[0-9a-f]+", start)
@@ -200,7 +200,7 @@ class Queue:
         )
         return any(row.status != HELD or "result" in (row.attributes or {}) for row in rows)
 
-    def report(self, entry: Entry, result: Result) -> None:
+    def report(self, entry: QueuedTask, result: TaskResult) -> None:
         """Record what another machine says of a task. A final word lets its workflow finish."""
         final = result.state in tasks.FINAL
         if result != entry.result:
@@ -208,15 +208,15 @@ class Queue:
         if final:
             self._client.set_workflow_delay(entry.key, delay_seconds=0)
 
-    def ask_to_cancel(self, entry: Entry) -> None:
+    def ask_to_cancel(self, entry: QueuedTask) -> None:
         """DBOS's own cancelling would lose the output so far, and not reach another machine."""
         self._mark(entry, {"cancel": True})
 
-    def _mark(self, entry: Entry, attributes: dict[str, Any]) -> None:
+    def _mark(self, entry: QueuedTask, attributes: dict[str, Any]) -> None:
         self._client.update_workflow_attributes(entry.key, attributes, merge=True)
 
 
-def _entry(row: WorkflowStatus) -> Entry:
+def _entry(row: WorkflowStatus) -> QueuedTask:
     queued = stamps.utc((row.created_at or 0) / 1000)
     marks = row.attributes or {}
     task = Task(row.workflow_id.partition("-")[2], "unknown")
@@ -225,21 +225,21 @@ def _entry(row: WorkflowStatus) -> Entry:
         task = tasks.read_task(given[0] if given else None)
         result = _result(row, marks)
     except Refused as error:
-        result = Result(tasks.REFUSED, str(error))
+        result = TaskResult(tasks.REFUSED, str(error))
     cancelling = bool(marks.get("cancel")) and result.state not in tasks.FINAL
     held = row.name == SEND and row.status in (*ACTIVE, HELD)
-    return Entry(task, result, queued, cancelling, held)
+    return QueuedTask(task, result, queued, cancelling, held)
 
 
-def _result(row: WorkflowStatus, marks: dict[str, Any]) -> Result:
+def _result(row: WorkflowStatus, marks: dict[str, Any]) -> TaskResult:
     if row.status == "SUCCESS":
         return tasks.read_result(row.output)
     if row.status == "CANCELLED":
-        return Result(tasks.CANCELLED)
+        return TaskResult(tasks.CANCELLED)
     if row.status not in (*ACTIVE, HELD):
-        return Result(tasks.FAILED, f"the daemon failed: {row.error or row.status}")
+        return TaskResult(tasks.FAILED, f"the daemon failed: {row.error or row.status}")
     if reported := marks.get("result") or marks.get("progress"):
         return tasks.read_result(reported)
     if row.status == "PENDING":
-        return Result(tasks.RUNNING)
-    return Result(tasks.CANCELLED if marks.get("cancel") else tasks.QUEUED)
+        return TaskResult(tasks.RUNNING)
+    return TaskResult(tasks.CANCELLED if marks.get("cancel") else tasks.QUEUED)

@@ -42,7 +42,7 @@ class Task(NamedTuple):
     repo: str = ""
 
 
-class Result(NamedTuple):
+class TaskResult(NamedTuple):
     """Where a task stands. `note` is our word on it; `output` and `errors` are the program's."""
 
     state: str = QUEUED
@@ -56,13 +56,13 @@ class Result(NamedTuple):
     started: str = ""
     finished: str = ""
 
-    def noting(self, more: str) -> Result:
+    def noting(self, more: str) -> TaskResult:
         if more in self.note:
             return self
         return self._replace(note=f"{self.note}; {more}" if self.note else more)
 
 
-def stored(record: Task | Result) -> dict[str, Any]:
+def stored(record: Task | TaskResult) -> dict[str, Any]:
     fields = {k: list(v) if isinstance(v, tuple) else v for k, v in record._asdict().items()}
     return {"version": VERSION, **fields}
 
@@ -73,8 +73,8 @@ def read_task(data: object) -> Task:
     return checked(Task(**fields))
 
 
-def read_result(data: object) -> Result:
-    result = Result(**_fields(data, Result._field_defaults, "result"))
+def read_result(data: object) -> TaskResult:
+    result = TaskResult(**_fields(data, TaskResult._field_defaults, "result"))
     if result.state not in (WAITING, QUEUED, RUNNING, *FINAL):
         raise Refused("this result is in an unknown state; upgrade recall")
     times = re.fullmatch(

@@ -69,7 +69,7 @@ def checked(draft: Draft) -> Draft:
     for pattern in draft.deny_text:
         try:
             patterns.check(pattern)
-        except patterns.Unusable as error:
+        except patterns.BadPattern as error:
             raise Refused(f"`{pattern}` {error}") from None
     return draft
 

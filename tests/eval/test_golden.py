@@ -38,7 +38,7 @@ def test_a_fault_names_its_line_and_cause(raw, cause):
 
 def test_a_bom_crlf_blank_lines_and_unknown_keys_are_accepted():
     (entry,) = golden.parse(b"\xef\xbb\xbf\r\n \r\n" + line(owner="docs team") + b"\r\n")
-    assert entry == golden.Entry("job queue", ("docs/a.md",), "hit", date(2026, 1, 5), line=3)
+    assert entry == golden.GoldenQuery("job queue", ("docs/a.md",), "hit", date(2026, 1, 5), line=3)
 
 
 @given(
@@ -47,7 +47,7 @@ def test_a_bom_crlf_blank_lines_and_unknown_keys_are_accepted():
     rest=st.sampled_from([b"", line(), line() + b"\n", line() + b"\r\n\r\n"]),
 )
 def test_appending_keeps_the_old_bytes_and_the_query_verbatim(q, bom, rest):
-    new = golden.appended(bom + rest, golden.Entry(q, ("a.md",), "hit", date(2026, 1, 5)))
+    new = golden.appended(bom + rest, golden.GoldenQuery(q, ("a.md",), "hit", date(2026, 1, 5)))
     assert new.startswith(bom + rest)
     assert new.endswith(b"\r\n") == (b"\r" in rest)
     assert golden.parse(new)[-1].q == q

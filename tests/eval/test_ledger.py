@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from recall import ledger
 
-OWNER = ledger.Owner("/account", "/repo")
+OWNER = ledger.HistoryOwner("/account", "/repo")
 
 
 def test_first_writers_at_once_migrate_once_and_lose_nothing():

@@ -3,8 +3,8 @@ from datetime import date, timedelta
 import pytest
 
 from recall_eval import metrics, verdict
-from recall_eval.golden import Entry
-from recall_eval.runner import Outcome
+from recall_eval.golden import GoldenQuery
+from recall_eval.runner import RankedQuery
 
 START = date(2026, 1, 1)
 
@@ -13,7 +13,7 @@ def outcomes(n=30, days=28, **misses):
     notes = [note.replace("_", "-") for note, count in misses.items() for _ in range(count)]
     ranked = [(note, 0) for note in notes] + [("hit", 5)] * (n - len(notes))
     return [
-        Outcome(Entry(f"q{i}", ("a.md",), note, START + timedelta(days * (i == 1))), rank)
+        RankedQuery(GoldenQuery(f"q{i}", ("a.md",), note, START + timedelta(days * (i == 1))), rank)
         for i, (note, rank) in enumerate(ranked)
     ]
 
@@ -50,16 +50,16 @@ def test_each_boundary_of_the_verdict(given, expected):
 
 
 def test_rank_six_is_a_miss():
-    assert unmet([Outcome(o.entry, o.rank or 6) for o in outcomes(paraphrase=7)]) == []
+    assert unmet([RankedQuery(o.entry, o.rank or 6) for o in outcomes(paraphrase=7)]) == []
 
 
 def test_a_redaction_date_does_not_lengthen_the_span():
-    late = Entry("late", ("a.md",), "hit", START + timedelta(90), redacted=True)
-    assert unmet([*outcomes(days=1, paraphrase=8), Outcome(late, 1)]) == ["days"]
+    late = GoldenQuery("late", ("a.md",), "hit", START + timedelta(90), redacted=True)
+    assert unmet([*outcomes(days=1, paraphrase=8), RankedQuery(late, 1)]) == ["days"]
 
 
 def test_only_open_fixable_misses_are_work_to_do():
-    mended = Outcome(Entry("mended", ("a.md",), "synonym", START), 1)
+    mended = RankedQuery(GoldenQuery("mended", ("a.md",), "synonym", START), 1)
     judged = verdict.judge([*outcomes(paraphrase=1, synonym=1, missing_source=1, hit=1), mended])
     assert [entry.q for entry in judged.fix_first] == ["q1", "q2"]
 

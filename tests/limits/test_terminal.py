@@ -6,7 +6,7 @@ from importlib.util import find_spec
 
 import pytest
 
-from recall.tasks.task import Result, Task
+from recall.tasks.task import Task, TaskResult
 from recall_cli.views import task_view
 from support import need
 
@@ -75,7 +75,7 @@ def test_a_question_spells_them_out(box, capped):
 
 def test_a_tasks_output_is_spelt_out(capsys):
     task = Task._make([NASTY] * len(Task._fields))._replace(grants=(NASTY,))
-    result = Result._make([NASTY] * len(Result._fields))
+    result = TaskResult._make([NASTY] * len(TaskResult._fields))
     task_view.whole(task, result, queued=NASTY, cancelling=False)
     for as_json in (False, True):
         task_view.line(task, result, as_json=as_json)

@@ -74,15 +74,15 @@ def _watcher() -> Iterator[Callable[[int], object]]:
     if sys.platform == "win32":
         yield lambda group: None
         return
-    nowhere = subprocess.DEVNULL
+    null = subprocess.DEVNULL
     with subprocess.Popen(
         ["/bin/sh", "-c", _WATCHER], bufsize=0, cwd="/", env={"PATH": os.defpath},
-        stdin=subprocess.PIPE, stdout=nowhere, stderr=nowhere, start_new_session=True,
+        stdin=subprocess.PIPE, stdout=null, stderr=null, start_new_session=True,
     ) as watcher:  # fmt: skip
         assert watcher.stdin
-        lifeline = watcher.stdin
+        pipe = watcher.stdin
         try:
-            yield lambda group: lifeline.write(b"%d\n" % group)
+            yield lambda group: pipe.write(b"%d\n" % group)
         finally:
             watcher.kill()
 

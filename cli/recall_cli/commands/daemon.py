@@ -14,7 +14,7 @@ from recall import extras
 from recall_cli import options
 
 if TYPE_CHECKING:
-    from recall.tasks.task import Result, Task
+    from recall.tasks.task import Task, TaskResult
 
 
 @click.command("daemon", epilog="Example: recall daemon --once")
@@ -37,11 +37,11 @@ def command(once: bool, as_json: bool) -> None:
         line = [*launcher.command(), "daemon", *["--once"] * once, *["--json"] * as_json]
         os.execve(line[0], line, env)
 
-    def tell(task: Task, result: Result) -> None:
+    def on_finish(task: Task, result: TaskResult) -> None:
         with suppress(OSError):  # A log that nobody reads any more must not cost a result.
             task_view.line(task, result, as_json=as_json)
             sys.stdout.flush()
 
     # Stopping is the same as being killed, which it has to survive anyway.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    daemon.work(once=once, tell=tell)
+    daemon.work(once=once, on_finish=on_finish)

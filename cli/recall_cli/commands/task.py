@@ -15,7 +15,7 @@ from recall_cli import options, output
 from recall_cli.views import task_view
 
 if TYPE_CHECKING:
-    from recall.tasks.queue import Entry
+    from recall.tasks.queue import QueuedTask
 
 
 @click.group("task", epilog="Example: recall task add harvest && recall daemon --once")
@@ -24,7 +24,7 @@ def command() -> None:
     extras.require("tasks", "dbos")
 
 
-def _line(entry: Entry, as_json: bool) -> None:
+def _line(entry: QueuedTask, as_json: bool) -> None:
     task, result, queued, cancelling, _ = entry
     task_view.line(task, result, as_json=as_json, queued=queued, cancelling=cancelling)
 
@@ -83,8 +83,8 @@ def add(
     grants = tuple(name.strip() for names in allow for name in names.split(","))
     capabilities.needed(kind, grants)
     prompt = _prompt() if kind in capabilities.AGENTS else ""
-    wish = tasks.Task("", kind, grants, prompt, model, folder, timeout, repeat, on)
-    _line(manage.add(wish), as_json)
+    requested = tasks.Task("", kind, grants, prompt, model, folder, timeout, repeat, on)
+    _line(manage.add(requested), as_json)
 
 
 @command.command("list", epilog="Example: recall task list --all --json")

@@ -11,7 +11,7 @@ from recall_cli.views import eval_view
 if TYPE_CHECKING:
     from recall.embeddings.build import Built
     from recall.embeddings.identity import Identity
-    from recall_workflows.embed import Decision, Status
+    from recall_workflows.embed import EmbeddingStatus, SwitchDecision
 
 
 def built(result: Built, *, enabled: bool, as_json: bool) -> None:
@@ -27,7 +27,7 @@ def built(result: Built, *, enabled: bool, as_json: bool) -> None:
         output.warn("search does not use them until you run `recall embed enable`")
 
 
-def decision(result: Decision, *, enabled: bool, as_json: bool) -> None:
+def decision(result: SwitchDecision, *, enabled: bool, as_json: bool) -> None:
     for warning in result.warnings:
         output.warn(warning)
     if result.refusal:
@@ -46,7 +46,7 @@ def decision(result: Decision, *, enabled: bool, as_json: bool) -> None:
     output.say(("bold", f"embeddings {'stay' if result.refusal else 'are'} {state}"))
 
 
-def status(result: Status, *, as_json: bool) -> None:
+def status(result: EmbeddingStatus, *, as_json: bool) -> None:
     found = result.condition
     if as_json:
         output.record(

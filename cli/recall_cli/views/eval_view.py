@@ -8,15 +8,15 @@ from dataclasses import asdict
 from recall_cli import output
 from recall_eval import golden, metrics, runner, verdict
 from recall_eval.comparison import GOAL, Comparison
-from recall_eval.golden import Entry
+from recall_eval.golden import GoldenQuery
 from recall_eval.verdict import K
-from recall_workflows.evaluate import Run
+from recall_workflows.evaluate import EvalRun
 
 VERSION = 1
 _TREND_LINES = 10
 
 
-def scores(run: Run, k: int, *, as_json: bool) -> None:
+def scores(run: EvalRun, k: int, *, as_json: bool) -> None:
     for warning in run.warnings:
         output.warn(warning)
     ranks = [outcome.rank for outcome in run.outcomes]
@@ -36,7 +36,7 @@ def scores(run: Run, k: int, *, as_json: bool) -> None:
     _misses(run)
 
 
-def report(run: Run, compared: Comparison | None, *, as_json: bool) -> None:
+def report(run: EvalRun, compared: Comparison | None, *, as_json: bool) -> None:
     for warning in run.warnings:
         output.warn(warning)
     ranks = [outcome.rank for outcome in run.outcomes]
@@ -92,7 +92,7 @@ def comparison_fields(compared: Comparison) -> dict[str, object]:
 
 
 def _report_fields(
-    run: Run, recall: float, mrr: float, judged: verdict.Verdict
+    run: EvalRun, recall: float, mrr: float, judged: verdict.Verdict
 ) -> dict[str, object]:
     misses = runner.misses_by_note(run.outcomes)
     return {
@@ -110,14 +110,14 @@ def _report_fields(
     }
 
 
-def _misses(run: Run) -> None:
+def _misses(run: EvalRun) -> None:
     for note, entries in runner.misses_by_note(run.outcomes).items():
         output.say(f"misses [{note}]:")
         for entry in entries:
             output.say("  ", _one_line(entry))
 
 
-def _trend(run: Run) -> None:
+def _trend(run: EvalRun) -> None:
     output.say()
     output.say(("bold", "trend:"), "" if run.earlier else " no earlier runs")
     for point in run.earlier[-_TREND_LINES:]:
@@ -126,7 +126,7 @@ def _trend(run: Run) -> None:
         )
 
 
-def _fixes(run: Run, judged: verdict.Verdict) -> None:
+def _fixes(run: EvalRun, judged: verdict.Verdict) -> None:
     if not judged.fix_first:
         return
     output.say()
@@ -141,18 +141,18 @@ def _fixes(run: Run, judged: verdict.Verdict) -> None:
         output.say(f"    synonyms = {json.dumps(pairs, ensure_ascii=False)}")
 
 
-def _title(verb: str, run: Run, k: int) -> str:
+def _title(verb: str, run: EvalRun, k: int) -> str:
     index = run.index_time or "never"
     return f"recall {verb} version {VERSION} k={k} n={len(run.outcomes)} index={index}"
 
 
-def _head(run: Run, k: int) -> dict[str, object]:
+def _head(run: EvalRun, k: int) -> dict[str, object]:
     return {"version": VERSION, "k": k, "n": len(run.outcomes), "index": run.index_time}
 
 
-def _fields(entry: Entry) -> dict[str, object]:
+def _fields(entry: GoldenQuery) -> dict[str, object]:
     return {"line": entry.line, **golden.fields_of(entry)}
 
 
-def _one_line(entry: Entry) -> str:
+def _one_line(entry: GoldenQuery) -> str:
     return entry.q.replace("\n", "\\n")

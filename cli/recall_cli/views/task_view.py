@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from recall import paths
 from recall.tasks import task as tasks
-from recall.tasks.task import Result, Task
+from recall.tasks.task import Task, TaskResult
 from recall_cli import output
 
 _STYLES = {tasks.DONE: "green", tasks.CANCELLED: "dim"}
 
 
 def line(
-    task: Task, result: Result, *, as_json: bool, queued: str = "", cancelling: bool = False
+    task: Task, result: TaskResult, *, as_json: bool, queued: str = "", cancelling: bool = False
 ) -> None:
     if as_json:
         times = {"queued": queued, "cancelling": cancelling} if queued else {}
@@ -26,7 +26,7 @@ def line(
     output.say(f"{task.id}  ", (style, f"{state:11}"), f" {task.kind}{place}{about}", ("dim", note))
 
 
-def whole(task: Task, result: Result, *, queued: str, cancelling: bool) -> None:
+def whole(task: Task, result: TaskResult, *, queued: str, cancelling: bool) -> None:
     facts = {
         "task": task.id,
         "kind": " ".join(filter(None, [task.kind, task.model])),

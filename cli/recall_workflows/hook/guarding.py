@@ -19,8 +19,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
 
-    from recall.guard.commands import Command
-    from recall.guard.edits import Edit
+    from recall.guard.commands import ShellCommand
+    from recall.guard.edits import FileEdit
     from recall_adapters.hook_protocol import Event
 
 _LONGEST_QUOTE = 2000
@@ -31,7 +31,7 @@ def refusal(event: Event, warn: Callable[[str], None]) -> str:
     """Why the tool must not run, for the model to read; nothing if it may."""
     line, folder = event.shell_line()
     edits = event.edits()
-    commands: list[Command] = []
+    commands: list[ShellCommand] = []
     if len(line) > limits.COMMAND_CHARACTERS:
         raise Refused(
             f"the command is over {limits.COMMAND_CHARACTERS:,} characters, so no guard read it;"
@@ -64,8 +64,8 @@ def refusal(event: Event, warn: Callable[[str], None]) -> str:
 
 
 def _guards(
-    folder: str, commands: list[Command], edits: list[Edit]
-) -> Iterator[tuple[Repo | None, dict[Claim, str], list[Command]]]:
+    folder: str, commands: list[ShellCommand], edits: list[FileEdit]
+) -> Iterator[tuple[Repo | None, dict[Claim, str], list[ShellCommand]]]:
     """The guards of each repo that the call touches, quoted, with the commands that run there.
 
     The user's own come first and are loaded apart, so that nothing in a repo can hold them up.
@@ -109,6 +109,6 @@ def _quote(claim: Claim) -> str:
 def _explained(breach: judge.Breach, quote: str) -> str:
     claim = breach.claim
     return (
-        f"Blocked by recall: the {claim.layer} rule {claim.id} forbids {breach.deed}.\n{quote}\n"
+        f"Blocked by recall: the {claim.layer} rule {claim.id} forbids {breach.action}.\n{quote}\n"
         "Do it in a way that keeps the rule, or ask the user. Do not work around the guard."
     )

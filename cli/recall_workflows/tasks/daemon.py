@@ -15,19 +15,19 @@ from recall import lock
 from recall.errors import Locked, Refused
 from recall.tasks import queue as queues
 from recall.tasks import task as tasks
-from recall.tasks.queue import Entry, Queue
-from recall.tasks.task import Result, Task
+from recall.tasks.queue import Queue, QueuedTask
+from recall.tasks.task import Task, TaskResult
 from recall_workflows.tasks import exchange, execute, notes
 
 MAX_STARTS = 5
 """A task that takes the machine down with it must not do so for ever."""
 
 _Stored = dict[str, Any]
-_Tell = Callable[[Task, Result], None]
-_SOONEST_SECONDS, _LATEST_SECONDS = 5, 120
+_OnFinish = Callable[[Task, TaskResult], None]
+_MIN_PAUSE_SECONDS, _MAX_PAUSE_SECONDS = 5, 120
 
 
-def work(*, once: bool, tell: _Tell) -> None:
+def work(*, once: bool, on_finish: _OnFinish) -> None:
     """Run tasks, and `tell` of each that ends. `once` stops when only waiting is left."""
     with queues.opened() as queue, ExitStack() as stack:
         try:
@@ -39,21 +39,21 @@ def work(*, once: bool, tell: _Tell) -> None:
         from dbos import DBOS
         from sqlalchemy.exc import OperationalError
 
-        leaving = Event()
-        stack.callback(leaving.set)  # After DBOS is down, so that the task counts as interrupted.
+        stopping = Event()
+        stack.callback(stopping.set)  # After DBOS is down, so that the task counts as interrupted.
         stack.callback(DBOS.destroy, destroy_registry=True)
-        _launch(queue, tell, leaving)
-        courier = _Courier(queue, stack.enter_context(ThreadPoolExecutor(8)))
+        _launch(queue, on_finish, stopping)
+        poller = _RemotePoller(queue, stack.enter_context(ThreadPoolExecutor(8)))
         while not once:
             with suppress(OperationalError):  # DBOS, too, waits for a server that is away.
-                courier.round()
+                poller.poll()
             time.sleep(2)
-        courier.round()
-        while courier.is_out() or queue.is_busy():
+        poller.poll()
+        while poller.is_polling() or queue.is_busy():
             time.sleep(0.1)
 
 
-def _launch(queue: Queue, tell: _Tell, leaving: Event) -> None:
+def _launch(queue: Queue, on_finish: _OnFinish, stopping: Event) -> None:
     from dbos import DBOS, DBOSPortableJSONSerializer, WorkflowSerializationFormat
     from dbos import error as errors
     from sqlalchemy.exc import OperationalError
@@ -90,14 +90,14 @@ def _launch(queue: Queue, tell: _Tell, leaving: Event) -> None:
 
         def stop() -> bool:
             with suppress(OperationalError):
-                return leaving.is_set() or cancelled()
+                return stopping.is_set() or cancelled()
             return False
 
         if cancelled():
-            return tasks.stored(Result(tasks.CANCELLED))
+            return tasks.stored(TaskResult(tasks.CANCELLED))
         if worker != this_worker:
             note = "the daemon stopped as it ran, so its work may be half done"
-            return tasks.stored(Result(tasks.INTERRUPTED, note))
+            return tasks.stored(TaskResult(tasks.INTERRUPTED, note))
         return tasks.stored(execute.execute(task, stop))
 
     @DBOS.step(name="finish")
@@ -105,9 +105,9 @@ def _launch(queue: Queue, tell: _Tell, leaving: Event) -> None:
         task = tasks.read_task(stored)
         if outcome is None:
             entry = queue.get(queues.key_of(task))
-            outcome = tasks.stored(entry.result if entry else Result(tasks.CANCELLED))
+            outcome = tasks.stored(entry.result if entry else TaskResult(tasks.CANCELLED))
         result = notes.filed(task, tasks.read_result(outcome))
-        tell(task, result)
+        on_finish(task, result)
         # Left to itself, DBOS would look for the next task in a second.
         Timer(0.05, wake).start()
         return tasks.stored(result)
@@ -117,7 +117,7 @@ def _launch(queue: Queue, tell: _Tell, leaving: Event) -> None:
         try:
             task = tasks.read_task(stored)
         except Refused as error:
-            return tasks.stored(Result(tasks.REFUSED, str(error)))
+            return tasks.stored(TaskResult(tasks.REFUSED, str(error)))
         interruptions = 0
         while (outcome := attempt(stored, begin()))["state"] == tasks.INTERRUPTED:
             interruptions += 1
@@ -135,31 +135,33 @@ def _launch(queue: Queue, tell: _Tell, leaving: Event) -> None:
     wake()
 
 
-class _Courier:
+class _RemotePoller:
     """Talks to each machine that has tasks of ours: soon after news, and then ever less often."""
 
     def __init__(self, queue: Queue, pool: ThreadPoolExecutor) -> None:
         self._queue, self._pool = queue, pool
-        self._trips: dict[str, Future[None]] = {}
-        self._seen: dict[str, list[Entry]] = {}
-        self._news: dict[str, float] = {}
-        self._last: dict[str, float] = {}
+        self._requests: dict[str, Future[None]] = {}
+        self._seen: dict[str, list[QueuedTask]] = {}
+        self._changed_at: dict[str, float] = {}
+        self._polled_at: dict[str, float] = {}
 
-    def round(self) -> None:
-        self.is_out()
+    def poll(self) -> None:
+        self.is_polling()
         held = defaultdict(list)
         for entry in self._queue.entries(name=queues.SEND, status=queues.HELD):
             held[entry.task.on].append(entry)
         now = time.monotonic()
-        for host in held.keys() - self._trips.keys():
+        for host in held.keys() - self._requests.keys():
             if held[host] != self._seen.get(host):
-                self._seen[host], self._news[host] = held[host], now
-            pause = min(max(_SOONEST_SECONDS, (now - self._news[host]) / 4), _LATEST_SECONDS)
-            if host not in self._last or now - self._last[host] >= pause:
-                self._last[host] = now
-                self._trips[host] = self._pool.submit(exchange.catch_up, self._queue, held[host])
+                self._seen[host], self._changed_at[host] = held[host], now
+            pause = min(
+                max(_MIN_PAUSE_SECONDS, (now - self._changed_at[host]) / 4), _MAX_PAUSE_SECONDS
+            )
+            if host not in self._polled_at or now - self._polled_at[host] >= pause:
+                self._polled_at[host] = now
+                self._requests[host] = self._pool.submit(exchange.catch_up, self._queue, held[host])
 
-    def is_out(self) -> bool:
-        for host in [host for host, trip in self._trips.items() if trip.done()]:
-            self._trips.pop(host).result()
-        return bool(self._trips)
+    def is_polling(self) -> bool:
+        for host in [host for host, request in self._requests.items() if request.done()]:
+            self._requests.pop(host).result()
+        return bool(self._requests)

@@ -13,8 +13,8 @@ from recall.errors import RecallError, Refused, StorageError
 from recall.tasks import policy
 from recall.tasks import queue as queues
 from recall.tasks import task as tasks
-from recall.tasks.queue import Entry, Queue
-from recall.tasks.task import Result
+from recall.tasks.queue import Queue, QueuedTask
+from recall.tasks.task import TaskResult
 from recall_adapters.remote import ssh
 from recall_adapters.settings import peek
 from recall_workflows.claims import authorship
@@ -29,7 +29,7 @@ _NOT_FOUND = 127
 _START = '{"recall_tasks": '
 
 
-def ask(entries: Sequence[Entry]) -> list[Result]:
+def ask(entries: Sequence[QueuedTask]) -> list[TaskResult]:
     """Hand these tasks to the one machine that they are for, and return where each stands."""
     host, origin = entries[0].task.on, authorship.machine_name()
     items = [
@@ -54,7 +54,7 @@ def ask(entries: Sequence[Entry]) -> list[Result]:
     return [kept.of(result) for result in results]
 
 
-def catch_up(queue: Queue, entries: Sequence[Entry]) -> None:
+def catch_up(queue: Queue, entries: Sequence[QueuedTask]) -> None:
     """Bring the held tasks of one machine up to date. If it cannot be reached, they wait."""
     for entry in entries:
         if entry.result.state in tasks.FINAL:
@@ -81,7 +81,7 @@ def serve(request: bytes) -> str:
     return _message([tasks.stored(result) for result in results])
 
 
-def _answer(queue: Queue, item: object) -> Result:
+def _answer(queue: Queue, item: object) -> TaskResult:
     cancel = peek.below(item, "cancel") is True
     try:
         task = tasks.read_task(peek.below(item, "task"))
@@ -89,14 +89,14 @@ def _answer(queue: Queue, item: object) -> Result:
             raise Refused("a machine passes on no task of another's; queue it for that one itself")
         if (entry := queue.get(queues.key_of(task))) is None:
             if cancel:
-                return Result(tasks.CANCELLED)
+                return TaskResult(tasks.CANCELLED)
             if peek.below(item, "accepted") is True:
-                return Result(tasks.FAILED, "that machine's queue has lost it; it may have run")
+                return TaskResult(tasks.FAILED, "that machine's queue has lost it; it may have run")
             policy.folder_for(task)
             queue.put(task)
-            return Result(tasks.QUEUED)
+            return TaskResult(tasks.QUEUED)
     except Refused as error:
-        return Result(tasks.REFUSED, str(error), machine=authorship.machine_name())
+        return TaskResult(tasks.REFUSED, str(error), machine=authorship.machine_name())
     if cancel and entry.result.state not in tasks.FINAL:
         queue.ask_to_cancel(entry)
         entry = queue.get(entry.key) or entry

@@ -11,20 +11,22 @@ from recall.git import repo as repos
 from recall.secrets import passphrase
 from recall.tasks import capabilities, policy
 from recall.tasks import task as tasks
-from recall.tasks.task import Result, Task
+from recall.tasks.task import Task, TaskResult
 from recall_adapters.headless import one_prompt, process
 from recall_adapters.settings import launcher
 from recall_workflows.claims import authorship, writing
 from recall_workflows.tasks import kept, notes
 
 
-def execute(task: Task, cancelled: Callable[[], bool]) -> Result:
+def execute(task: Task, cancelled: Callable[[], bool]) -> TaskResult:
     """Whatever goes wrong is a result."""
     started = writing.now()
     try:
         result = _outcome(task, _run(task, policy.folder_for(task), cancelled))
     except (RecallError, OSError) as error:
-        result = Result(tasks.REFUSED if isinstance(error, Refused) else tasks.FAILED, str(error))
+        result = TaskResult(
+            tasks.REFUSED if isinstance(error, Refused) else tasks.FAILED, str(error)
+        )
     machine = authorship.machine_name()
     return result._replace(machine=machine, started=started, finished=writing.now())
 
@@ -53,7 +55,7 @@ def _run(task: Task, folder: str | None, stop: Callable[[], bool]) -> process.En
     )
 
 
-def _outcome(task: Task, ended: process.Ended) -> Result:
+def _outcome(task: Task, ended: process.Ended) -> TaskResult:
     upkeep = task.kind in capabilities.UPKEEP
     answer = ended.out if upkeep else one_prompt.answer_in(task.kind, ended.out)
     if ended.cut:
@@ -68,6 +70,6 @@ def _outcome(task: Task, ended: process.Ended) -> Result:
         state, note = tasks.FAILED, f"{task.kind} gave no answer"
     else:
         state, note = tasks.DONE, ""
-    result = kept.of(Result(state, note, ended.status, answer or ended.out, ended.err))
+    result = kept.of(TaskResult(state, note, ended.status, answer or ended.out, ended.err))
     may_remember = state == tasks.DONE and "remember" in task.grants
     return result._replace(remember=notes.in_answer(result.output)) if may_remember else result

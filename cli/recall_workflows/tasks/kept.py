@@ -6,7 +6,7 @@ import os
 import re
 
 from recall.secrets import surface
-from recall.tasks.task import Result
+from recall.tasks.task import TaskResult
 
 MAX_CHARACTERS = 64 * 1024
 UNCHECKED = "the check for stored secrets was skipped, as the store is locked"
@@ -16,7 +16,7 @@ _SHORTEST_SECRET = 8
 _TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 
-def of(result: Result) -> Result:
+def of(result: TaskResult) -> TaskResult:
     """Both machines apply it, as one that was deployed a secret has no store that names it."""
     if not (result.output or result.errors or result.remember):
         return result

@@ -9,7 +9,7 @@ from recall.captures import inbox
 from recall.captures.inbox import Capture
 from recall.errors import RecallError
 from recall.git import repo as repos
-from recall.tasks.task import Result, Task
+from recall.tasks.task import Task, TaskResult
 from recall_workflows.cycle import harvest
 from recall_workflows.cycle.cycle_run import Run
 
@@ -25,7 +25,7 @@ def in_answer(answer: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(line.strip() for line in found))[:_MOST]
 
 
-def filed(task: Task, result: Result) -> Result:
+def filed(task: Task, result: TaskResult) -> TaskResult:
     """File the result's notes as a capture. Doing so again adds nothing."""
     if task.origin or "remember" not in task.grants or not result.remember:
         return result
@@ -36,7 +36,7 @@ def filed(task: Task, result: Result) -> Result:
     return result
 
 
-def _file(task: Task, result: Result) -> None:
+def _file(task: Task, result: TaskResult) -> None:
     repo = repos.find(task.repo) if os.path.isdir(task.repo) else None
     run = Run(repo)
     run.make_vault()

@@ -13,7 +13,7 @@ PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 HEADER_NAME = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+")
 
 
-class Unusable(Exception):
+class UnusableSpec(Exception):
     """Why one operation cannot become a command."""
 
 
@@ -54,7 +54,7 @@ class Credential:
 
 
 @dataclass(frozen=True)
-class Operation:
+class ApiOperation:
     name: str
     method: str
     path: str
@@ -73,14 +73,14 @@ class Operation:
     def __post_init__(self) -> None:
         declared = {each.name for each in self.parameters if each.place == "path"}
         if not self.path.startswith("/"):
-            raise Unusable("its path does not start with `/`")
+            raise UnusableSpec("its path does not start with `/`")
         if missing := sorted(set(PLACEHOLDER.findall(self.path)) - declared):
-            raise Unusable(f"the path parameter `{missing[0]}` is not declared")
+            raise UnusableSpec(f"the path parameter `{missing[0]}` is not declared")
         sent: list[Parameter | Credential] = [*self.parameters]
         sent += [credential for way in self.auth for credential in way]
         for each in sent:
             if each.place in ("header", "cookie") and not HEADER_NAME.fullmatch(each.name):
-                raise Unusable(f"`{each.name}` cannot be the name of a {each.place}")
+                raise UnusableSpec(f"`{each.name}` cannot be the name of a {each.place}")
 
 
 @dataclass(frozen=True)
@@ -91,12 +91,12 @@ class Unsupported:
 
 
 @dataclass(frozen=True)
-class Api:
+class HttpApi:
     name: str
     description: str
     base_url: str
     base_url_variable: str
-    operations: tuple[Operation, ...]
+    operations: tuple[ApiOperation, ...]
     unsupported: tuple[Unsupported, ...] = ()
     timeout: float = 30.0
     warnings: tuple[str, ...] = ()

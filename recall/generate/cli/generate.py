@@ -10,7 +10,7 @@ from recall import extras
 from recall.errors import Refused
 from recall.generate import documents
 from recall.generate.cli import listed, openapi, program
-from recall.generate.cli.api import Api, Credential, variable
+from recall.generate.cli.api import Credential, HttpApi, variable
 from recall.generate.names import ascii_kebab
 from recall.plugins import manifest as manifests
 
@@ -18,7 +18,7 @@ from recall.plugins import manifest as manifests
 @dataclass(frozen=True)
 class Program:
     text: str
-    api: Api
+    api: HttpApi
     commands: list[str]
     """The name of each of the API's operations."""
 
@@ -37,7 +37,9 @@ def from_manifest(manifest: manifests.Manifest, name: str = "") -> Program:
     if stated.openapi:
         api = _openapi(os.path.join(manifest.folder, stated.openapi), name)
     else:
-        api = Api(name, manifest.description, "", "", tuple(map(listed.operation, stated.commands)))
+        api = HttpApi(
+            name, manifest.description, "", "", tuple(map(listed.operation, stated.commands))
+        )
     operations = api.operations
     if stated.token_env:
         header, scheme = stated.key_header or "Authorization", "" if stated.key_header else "Bearer"
@@ -59,7 +61,7 @@ def from_manifest(manifest: manifests.Manifest, name: str = "") -> Program:
     return _program(api, manifest.path)
 
 
-def _openapi(path: str, name: str) -> Api:
+def _openapi(path: str, name: str) -> HttpApi:
     extras.require("generate", "openapi_spec_validator")
     document = documents.parse(documents.read_text(path), path)
     if not isinstance(document, dict) or not document.keys() & {"openapi", "swagger"}:
@@ -70,7 +72,7 @@ def _openapi(path: str, name: str) -> Api:
     return openapi.read(document, path, name or ascii_kebab(short)[:30].strip("-") or "api")
 
 
-def _program(api: Api, path: str) -> Program:
+def _program(api: HttpApi, path: str) -> Program:
     if not api.operations:
         reasons = "".join(f"\n  {u.method} {u.path}: {u.reason}" for u in api.unsupported)
         raise Refused(

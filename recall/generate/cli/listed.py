@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from recall.generate.cli.api import Operation, Parameter, Type
+from recall.generate.cli.api import ApiOperation, Parameter, Type
 from recall.plugins import manifest
 
 
-def operation(call: manifest.Call) -> Operation:
+def operation(call: manifest.Call) -> ApiOperation:
     parameters: list[Parameter] = []
     # An argument that would take the words meant for a later one becomes an option.
     positional = [arg for arg in call.args if arg.positional]
@@ -29,7 +29,7 @@ def operation(call: manifest.Call) -> Operation:
             )
         )
     fields = [each for each in parameters if each.place == "body"]
-    return Operation(
+    return ApiOperation(
         call.name,
         call.method,
         call.path,

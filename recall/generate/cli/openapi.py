@@ -11,17 +11,17 @@ from recall.errors import Refused, did_you_mean
 from recall.generate.cli.api import (
     METHODS,
     PLACEHOLDER,
-    Api,
+    ApiOperation,
     Credential,
-    Operation,
+    HttpApi,
     Parameter,
     Type,
     Unsupported,
-    Unusable,
+    UnusableSpec,
     is_json,
     variable,
 )
-from recall.generate.cli.schemas import Node, Schemas, fits, mapping, sequence, text
+from recall.generate.cli.schemas import JsonObject, Schemas, fits, mapping, sequence, text
 from recall.generate.names import Names
 
 _FORM = "application/x-www-form-urlencoded"
@@ -33,17 +33,17 @@ _NOT_PARAMETERS = ("accept", "content-type", "authorization")
 _MOST_WARNINGS = 5
 
 
-def read(document: Node, path: str, name: str) -> Api:
+def read(document: JsonObject, path: str, name: str) -> HttpApi:
     version = text(document.get("openapi") or document.get("swagger"))
     if not re.match(r"3\.[01](\.|$)", version):
         raise Refused(f"{path}: OpenAPI {version} is not supported; convert it to 3.0 or 3.1")
     try:
-        return _Reader(document, name).api(_violations(document, version))
-    except Unusable as error:
+        return _OpenApiReader(document, name).api(_violations(document, version))
+    except UnusableSpec as error:
         raise Refused(f"{path}: {error}; correct the file") from None
 
 
-def _violations(document: Node, version: str) -> tuple[str, ...]:
+def _violations(document: JsonObject, version: str) -> tuple[str, ...]:
     """Published files often bend the standard where it does not matter, so these only warn.
 
     The library's `validate` would open what a `$ref` names. Its schema takes the file as data.
@@ -67,20 +67,20 @@ def _violations(document: Node, version: str) -> tuple[str, ...]:
     )
 
 
-class _Reader:
-    def __init__(self, document: Node, name: str) -> None:
+class _OpenApiReader:
+    def __init__(self, document: JsonObject, name: str) -> None:
         self.document, self.name = document, name
         self.schemas = Schemas(document)
         self.credentials = self._credentials()
 
-    def api(self, warnings: tuple[str, ...]) -> Api:
+    def api(self, warnings: tuple[str, ...]) -> HttpApi:
         operations, unsupported = [], []
         for path, node in mapping(self.document.get("paths"), "`paths`").items():
             if path.startswith("x-"):
                 continue
             try:
                 item = self.schemas.follow(node, "the path")
-            except Unusable as error:
+            except UnusableSpec as error:
                 unsupported.append(Unsupported("*", path, str(error)))
                 continue
             for method in item:
@@ -90,13 +90,13 @@ class _Reader:
                     continue
                 try:
                     operations.append(self._operation(path, method, item))
-                except Unusable as error:
+                except UnusableSpec as error:
                     unsupported.append(Unsupported(method.upper(), path, str(error)))
         for hook in mapping(self.document.get("webhooks"), "`webhooks`"):
             unsupported.append(Unsupported("WEBHOOK", hook, "the server sends this request"))
         info = mapping(self.document.get("info"), "`info`")
         about = [text(info.get("title")), text(info.get("summary") or info.get("description"))]
-        return Api(
+        return HttpApi(
             self.name,
             "\n\n".join(filter(None, about)),
             _server(self.document),
@@ -106,7 +106,7 @@ class _Reader:
             warnings=warnings,
         )
 
-    def _operation(self, path: str, method: str, item: Node) -> Operation:
+    def _operation(self, path: str, method: str, item: JsonObject) -> ApiOperation:
         node = mapping(item[method], "the operation")
         auth = self._auth(node.get("security", self.document.get("security")))
         secret = {(each.place, each.name.lower()) for way in auth for each in way}
@@ -123,7 +123,7 @@ class _Reader:
         ]
         body = self.schemas.follow(node.get("requestBody"), "the request body")
         media_type, fields = self._body(body)
-        return Operation(
+        return ApiOperation(
             text(node.get("operationId")) or method + PLACEHOLDER.sub(r" by \1 ", path),
             method.upper(),
             path,
@@ -138,10 +138,10 @@ class _Reader:
             node.get("deprecated") is True,
         )
 
-    def _parameter(self, place: str, name: str, node: Node) -> Parameter:
+    def _parameter(self, place: str, name: str, node: JsonObject) -> Parameter:
         if place not in _PLACES or not name:
             hint = "" if place in _PLACES else did_you_mean(place, _PLACES)
-            raise Unusable(f"the parameter `{name}` lacks a valid `name` or `in`{hint}")
+            raise UnusableSpec(f"the parameter `{name}` lacks a valid `name` or `in`{hint}")
         flat = self.schemas.flat(node.get("schema"))
         kind = self.schemas.type_of(flat)
         style = text(node.get("style")) or ("form" if place in ("query", "cookie") else "simple")
@@ -153,7 +153,7 @@ class _Reader:
         elif style in _JOINTS:
             style = "" if node.get("explode", style == "form") else _JOINTS[style]
         else:
-            raise Unusable(f"the parameter `{name}` has the style `{style}`")
+            raise UnusableSpec(f"the parameter `{name}` has the style `{style}`")
         if kind.kind == "any":
             kind = Type("string", kind.many)
         required = place == "path" or node.get("required") is True
@@ -163,7 +163,7 @@ class _Reader:
         about = _help(flat | node, show_default=sent is None)
         return Parameter(name, place, kind, required and sent is None, about, sent, style=style)
 
-    def _body(self, body: Node) -> tuple[str, list[Parameter]]:
+    def _body(self, body: JsonObject) -> tuple[str, list[Parameter]]:
         content = mapping(body.get("content"), "the request body's `content`")
         if not content:
             return "", []
@@ -173,7 +173,7 @@ class _Reader:
             if each == "*/*" or (_MEDIA_TYPE.fullmatch(each) and not each.startswith("multipart/"))
         ]
         if not usable:
-            raise Unusable(f"its body is {' or '.join(content)}")
+            raise UnusableSpec(f"its body is {' or '.join(content)}")
         chosen = min(usable, key=lambda each: (not is_json(each), not each.startswith(_FORM)))
         media_type = "application/json" if chosen == "*/*" else chosen
         if not is_json(media_type) and not media_type.startswith(_FORM):
@@ -187,14 +187,14 @@ class _Reader:
                 fields.append(Parameter(name, "body", kind, required, _help(field)))
         return media_type, fields
 
-    def _accept(self, node: Node) -> str:
+    def _accept(self, node: JsonObject) -> str:
         """What a success comes as, JSON for choice. A response that we cannot read is no loss."""
         offered: list[str] = []
         try:
             for status, response in mapping(node.get("responses"), "`responses`").items():
                 if status.startswith("2"):
                     offered += mapping(self.schemas.follow(response, "").get("content"), "")
-        except Unusable:
+        except UnusableSpec:
             return ""
         offered = list(filter(_MEDIA_TYPE.fullmatch, offered))
         return min(offered, key=lambda each: not is_json(each), default="")
@@ -204,7 +204,9 @@ class _Reader:
         usable = [way for way in ways if way.keys() <= self.credentials.keys()]
         if ways and not usable:
             lacking = next(name for name in ways[0] if name not in self.credentials)
-            raise Unusable(f"the security scheme `{lacking}` is not a bearer, basic or key scheme")
+            raise UnusableSpec(
+                f"the security scheme `{lacking}` is not a bearer, basic or key scheme"
+            )
         return tuple(dict.fromkeys(tuple(self.credentials[name] for name in way) for way in usable))
 
     def _credentials(self) -> dict[str, Credential]:
@@ -213,7 +215,7 @@ class _Reader:
         for name, node in mapping(components.get("securitySchemes"), "`securitySchemes`").items():
             try:
                 scheme = self.schemas.follow(node, name)
-            except Unusable:
+            except UnusableSpec:
                 continue  # Each operation that needs it is listed.
             kind, http = scheme.get("type"), text(scheme.get("scheme")).lower()
             if kind in ("oauth2", "openIdConnect") or (kind, http) == ("http", "bearer"):
@@ -232,7 +234,7 @@ class _Reader:
         }
 
 
-def _server(node: Node) -> str:
+def _server(node: JsonObject) -> str:
     """The first server's URL, with each variable at its default."""
     servers = sequence(node.get("servers"), "`servers`")
     server = mapping(servers[0], "a server") if servers else {}
@@ -242,7 +244,7 @@ def _server(node: Node) -> str:
     return url
 
 
-def _help(node: Node, *, show_default: bool = True) -> str:
+def _help(node: JsonObject, *, show_default: bool = True) -> str:
     notes = [text(node.get("description") or node.get("title")).strip().partition("\n\n")[0]]
     if node.get("deprecated") is True:
         notes.append("(Deprecated.)")

@@ -8,8 +8,8 @@ import textwrap
 from dataclasses import dataclass
 
 from recall.generate import stamped
-from recall.generate.cli.api import Api, Operation, Parameter, Type, is_json
-from recall.generate.cli.python import Call, Code, lines
+from recall.generate.cli.api import ApiOperation, HttpApi, Parameter, Type, is_json
+from recall.generate.cli.python import CallCode, Code, lines
 from recall.generate.names import Names, ascii_kebab, kebab
 
 _OWN_FLAGS = ("help", "json", "base-url", "timeout")
@@ -43,7 +43,7 @@ class _Option:
     variable: str
 
 
-def command_names(api: Api) -> list[str]:
+def command_names(api: HttpApi) -> list[str]:
     """Of two operations with one name, the order in the file does not decide which keeps it."""
     names, operations = Names(), api.operations
     ranks = [(each.name != kebab(each.name), each.path, each.method) for each in operations]
@@ -54,7 +54,7 @@ def command_names(api: Api) -> list[str]:
     return [given[place] for place in range(len(ranks))]
 
 
-def render(api: Api) -> str:
+def render(api: HttpApi) -> str:
     settings = {
         "NAME": api.name,
         "BASE_URL": api.base_url,
@@ -88,7 +88,7 @@ def _line(text: str) -> str:
     return _prose(text).replace("\n\n", " ")
 
 
-def _notes(api: Api) -> str:
+def _notes(api: HttpApi) -> str:
     variables = {api.base_url_variable: "the server's URL"}
     for way in (way for operation in api.operations for way in operation.auth):
         for each in way:
@@ -115,7 +115,7 @@ def _is_switch(parameter: Parameter) -> bool:
     return kind.kind == "boolean" and not kind.many and not parameter.positional
 
 
-def _options(operation: Operation) -> list[_Option]:
+def _options(operation: ApiOperation) -> list[_Option]:
     flags = Names([*_OWN_FLAGS, *["body"] * bool(operation.media_type)])
     variables = Names(_NOT_VARIABLES, "_")
     options = []
@@ -133,7 +133,7 @@ def _options(operation: Operation) -> list[_Option]:
     return options
 
 
-def _command(operation: Operation, name: str, function: str) -> str:
+def _command(operation: ApiOperation, name: str, function: str) -> str:
     options = _options(operation)
     route = f"{operation.method} {operation.path}"
     summary = _line(operation.summary) or _prose(operation.description, 1) or _line(route)
@@ -147,30 +147,30 @@ def _command(operation: Operation, name: str, function: str) -> str:
         ways = (" and ".join(each.variable for each in way) for way in operation.auth)
         about.append(f"Needs {', or '.join(ways)} in the environment.")
     decorators = [
-        Call(
+        CallCode(
             "main.command",
             name,
             help="\n\n".join(filter(None, dict.fromkeys(about))),
-            epilog=Call("example", _line(_example(operation, name, options))),
+            epilog=CallCode("example", _line(_example(operation, name, options))),
             deprecated=operation.deprecated or None,
         ),
         *(_decorator(option, operation) for option in options),
     ]
     signature = [f"{option.variable}: {_annotation(option.parameter)}" for option in options]
     if operation.media_type:
-        decorators.append(Call("body_option", operation.media_type))
+        decorators.append(CallCode("body_option", operation.media_type))
         signature.append("body: bytes | None")
     keys = [
-        [Call("Key", each.variable, each.place, each.name, each.scheme) for each in way]
+        [CallCode("Key", each.variable, each.place, each.name, each.scheme) for each in way]
         for way in operation.auth
     ]
     media_type, required = operation.media_type, operation.body_required or None
-    send = Call(
+    send = CallCode(
         "_send",
         operation.method,
         operation.path,
         *map(_value, options),
-        body=Call("Body", media_type, Code("body"), required=required) if media_type else None,
+        body=CallCode("Body", media_type, Code("body"), required=required) if media_type else None,
         auth=keys or None,
         server=operation.server or None,
         accept=operation.accept if operation.accept not in ("", "application/json") else None,
@@ -179,7 +179,7 @@ def _command(operation: Operation, name: str, function: str) -> str:
         [
             *(line for decorator in decorators for line in lines(decorator, 0, "@")),
             "@common_options",
-            *lines(Call(function, *map(Code, signature)), 0, "def ", " -> None:"),
+            *lines(CallCode(function, *map(Code, signature)), 0, "def ", " -> None:"),
             *lines(send, 4),
         ]
     )
@@ -187,10 +187,10 @@ def _command(operation: Operation, name: str, function: str) -> str:
 
 def _click_type(kind: Type) -> object:
     if kind.choices:
-        return Call("click.Choice", list(kind.choices))
+        return CallCode("click.Choice", list(kind.choices))
     if kind.minimum is not None or kind.maximum is not None:
         function = "click.IntRange" if kind.kind == "integer" else "click.FloatRange"
-        return Call(function, min=kind.minimum, max=kind.maximum)
+        return CallCode(function, min=kind.minimum, max=kind.maximum)
     return Code(_TYPES[kind.kind][0])
 
 
@@ -207,11 +207,11 @@ def _annotation(parameter: Parameter) -> str:
     return name if _enforced(parameter) or parameter.default is not None else f"{name} | None"
 
 
-def _decorator(option: _Option, operation: Operation) -> Call:
+def _decorator(option: _Option, operation: ApiOperation) -> CallCode:
     parameter, kind = option.parameter, option.parameter.type
     default = list(parameter.default) if isinstance(parameter.default, tuple) else parameter.default
     if parameter.positional:
-        return Call(
+        return CallCode(
             "click.argument",
             option.variable,
             type=_click_type(kind),
@@ -230,7 +230,7 @@ def _decorator(option: _Option, operation: Operation) -> Call:
         optional = parameter.place == "body" and not operation.body_required
         notes.append(" [required in a body]" if optional else " [required]")
     switch = _is_switch(parameter)
-    return Call(
+    return CallCode(
         "click.option",
         f"--{option.flag}/--no-{option.flag}" if switch else f"--{option.flag}",
         option.variable,
@@ -244,11 +244,11 @@ def _decorator(option: _Option, operation: Operation) -> Call:
     )
 
 
-def _value(option: _Option) -> Call:
+def _value(option: _Option) -> CallCode:
     parameter = option.parameter
     compound = parameter.type.many or parameter.type.kind in ("json", "any")
     unenforced = parameter.required and not _enforced(parameter)
-    return Call(
+    return CallCode(
         "Value",
         parameter.place,
         parameter.name,
@@ -260,7 +260,7 @@ def _value(option: _Option) -> Call:
     )
 
 
-def _example(operation: Operation, name: str, options: list[_Option]) -> str:
+def _example(operation: ApiOperation, name: str, options: list[_Option]) -> str:
     words = [name]
     for option in options:
         parameter, kind = option.parameter, option.parameter.type

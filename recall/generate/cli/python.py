@@ -15,7 +15,7 @@ class Code:
     source: str
 
 
-class Call:
+class CallCode:
     """A call. Keyword arguments that are None are left out."""
 
     def __init__(self, function: str, /, *arguments: object, **keywords: object) -> None:
@@ -33,7 +33,7 @@ def lines(value: object, indent: int = 0, before: str = "", after: str = "") -> 
     if isinstance(value, str) and value:
         inner = [f"{margin}    {piece}" for piece in _pieces(value, WIDTH - indent - 4)]
         return [f"{margin}{before}(", *inner, f"{margin}){after}"]
-    if isinstance(value, Call):
+    if isinstance(value, CallCode):
         opening, members, closing = f"{value.function}(", value.arguments, ")"
     elif isinstance(value, list):
         opening, members, closing = "[", [("", member) for member in value], "]"
@@ -46,7 +46,7 @@ def lines(value: object, indent: int = 0, before: str = "", after: str = "") -> 
 def _flat(value: object) -> str:
     if isinstance(value, Code):
         return value.source
-    if isinstance(value, Call):
+    if isinstance(value, CallCode):
         return f"{value.function}({', '.join(name + _flat(v) for name, v in value.arguments)})"
     if isinstance(value, list):
         return f"[{', '.join(map(_flat, value))}]"

@@ -8,24 +8,24 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import unquote
 
-from recall.generate.cli.api import Scalar, Type, Unusable
+from recall.generate.cli.api import Scalar, Type, UnusableSpec
 
-Node = dict[str, Any]
+JsonObject = dict[str, Any]
 _KINDS = {str: "string", int: "integer", float: "number", bool: "boolean"}
 _MOST_DEPTH = 60
 _UNION = "oneOf"
 """In a flat schema, this holds flat schemas, and stands for `anyOf` too."""
 
 
-def mapping(value: object, what: str) -> Node:
+def mapping(value: object, what: str) -> JsonObject:
     if value is not None and not isinstance(value, dict):
-        raise Unusable(f"{what} is not a mapping")
+        raise UnusableSpec(f"{what} is not a mapping")
     return value or {}
 
 
 def sequence(value: object, what: str) -> list[Any]:
     if value is not None and not isinstance(value, list):
-        raise Unusable(f"{what} is not a list")
+        raise UnusableSpec(f"{what} is not a list")
     return value or []
 
 
@@ -45,17 +45,17 @@ def fits(value: object, kind: Type) -> bool:
 class Schemas:
     """Reads one document. Nothing outside it is ever opened."""
 
-    def __init__(self, document: Node) -> None:
+    def __init__(self, document: JsonObject) -> None:
         self._document = document
-        self._flat: dict[str, Node] = {}
+        self._flat: dict[str, JsonObject] = {}
 
-    def follow(self, node: object, what: str) -> Node:
+    def follow(self, node: object, what: str) -> JsonObject:
         """The mapping that `node` is or refers to. Keys beside a `$ref` prevail."""
         found, seen = mapping(node, what), set()
         while "$ref" in found:
             reference = text(found["$ref"])
             if reference in seen:
-                raise Unusable(f"the reference `{reference}` leads only to itself")
+                raise UnusableSpec(f"the reference `{reference}` leads only to itself")
             seen.add(reference)
             beside = {key: value for key, value in found.items() if key != "$ref"}
             found = mapping(self._target(reference), f"`{reference}`") | beside
@@ -63,7 +63,7 @@ class Schemas:
 
     def _target(self, reference: str) -> Any:
         if not reference.startswith("#"):
-            raise Unusable(f"the reference `{reference}` is not local; bundle the file first")
+            raise UnusableSpec(f"the reference `{reference}` is not local; bundle the file first")
         node: Any = self._document
         anchor, *steps = unquote(reference[1:]).split("/")
         try:
@@ -73,13 +73,13 @@ class Schemas:
         except (LookupError, TypeError, ValueError):
             node = None
         if anchor or node is None:
-            raise Unusable(f"the reference `{reference}` points at nothing")
+            raise UnusableSpec(f"the reference `{reference}` points at nothing")
         return node
 
-    def flat(self, schema: object, depth: int = 0) -> Node:
+    def flat(self, schema: object, depth: int = 0) -> JsonObject:
         """A schema with its `$ref`, its `allOf` and a lone alternative to null merged into it."""
         if depth > _MOST_DEPTH:
-            raise Unusable("its schema is nested too deeply")
+            raise UnusableSpec("its schema is nested too deeply")
         own = dict({} if isinstance(schema, bool) else mapping(schema, "a schema"))
         parts = [self.flat(part, depth + 1) for part in sequence(own.pop("allOf", None), "allOf")]
         if "$ref" in own:
@@ -89,23 +89,23 @@ class Schemas:
                 flats = [self.flat(part, depth + 1) for part in sequence(own.pop(key), key)]
                 flats = [part for part in flats if part.get("type") != "null"]
                 parts.append(flats[0] if len(flats) == 1 else {_UNION: flats})
-        merged: Node = {}
+        merged: JsonObject = {}
         for part in (*parts, own):
             merged = _merge(merged, part)
         return merged
 
-    def _referred(self, reference: str, depth: int) -> Node:
+    def _referred(self, reference: str, depth: int) -> JsonObject:
         if reference not in self._flat:
             # A schema that includes itself learns nothing more the second time.
             self._flat[reference] = {}
             try:
                 self._flat[reference] = self.flat(self._target(reference), depth + 1)
-            except Unusable:
+            except UnusableSpec:
                 del self._flat[reference]
                 raise
         return self._flat[reference]
 
-    def type_of(self, flat: Node, *, item: bool = False) -> Type:
+    def type_of(self, flat: JsonObject, *, item: bool = False) -> Type:
         types = {self._single(leaf, item) for leaf in _leaves(flat)}
         if len(types) == 1:
             return types.pop()
@@ -118,7 +118,7 @@ class Schemas:
             return Type("number")
         return Type("any" if kinds & {("string", False), ("any", False)} else "json")
 
-    def _single(self, flat: Node, item: bool) -> Type:
+    def _single(self, flat: JsonObject, item: bool) -> Type:
         listed = [flat["const"]] if "const" in flat else sequence(flat.get("enum"), "enum")
         stated = flat.get("type")
         kinds = {text(each) for each in (stated if isinstance(stated, list) else [stated])}
@@ -155,7 +155,7 @@ def _as_meant(value: Any, kind: str) -> Any:
     return int(value) if kind == "integer" and type(value) is float and value % 1 == 0 else value
 
 
-def _merge(base: Node, more: Node) -> Node:
+def _merge(base: JsonObject, more: JsonObject) -> JsonObject:
     properties = dict(base.get("properties", {}))
     for name, schema in mapping(more.get("properties"), "properties").items():
         known = properties.setdefault(name, schema)
@@ -166,7 +166,7 @@ def _merge(base: Node, more: Node) -> Node:
     return base | more | {"properties": properties, "required": sorted(set(map(text, required)))}
 
 
-def _leaves(flat: Node) -> list[Node]:
+def _leaves(flat: JsonObject) -> list[JsonObject]:
     """The plain schemas that a union allows, each with what the union itself states."""
     leaves, waiting, seen = [], [flat], set()
     while waiting:

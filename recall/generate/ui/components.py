@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from recall.generate.names import Names, ascii_kebab
-from recall.generate.ui.tokens import Entry, Token
+from recall.generate.ui.tokens import ComponentEntry, Token
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ class Component:
     kind: Kind
     styles: dict[tuple[str, ...], dict[str, Token]] = field(default_factory=dict)
     """For each combination of states. The empty one is the component at rest."""
-    entries: dict[tuple[str, ...], Entry] = field(default_factory=dict)
+    entries: dict[tuple[str, ...], ComponentEntry] = field(default_factory=dict)
 
     def has(self, state: str) -> bool:
         return any(state in states for states in self.styles)
@@ -140,7 +140,7 @@ def _split(name: str, known: set[str]) -> tuple[str, tuple[str, ...]]:
     return "-".join(words), tuple(sorted(states, key=STATES.index))
 
 
-def group(entries: Sequence[Entry]) -> list[Component]:
+def group(entries: Sequence[ComponentEntry]) -> list[Component]:
     taken = Names()
     names = [taken.take(ascii_kebab(entry.name) or "component") for entry in entries]
     components: dict[str, Component] = {}

@@ -10,12 +10,12 @@ from coloraide import Color
 from recall.finding import Finding
 from recall.generate.ui import values
 from recall.generate.ui.components import Component
-from recall.generate.ui.tokens import Design, Token
+from recall.generate.ui.tokens import DesignSystem, Token
 
 _AA = 4.5
 
 
-def page(design: Design) -> dict[str, Token]:
+def page(design: DesignSystem) -> dict[str, Token]:
     """The colours behind and around components, if tokens have the customary names."""
     for name in ("background", "surface"):
         if background := design.tokens.get(f"colors.{name}"):
@@ -24,7 +24,7 @@ def page(design: Design) -> dict[str, Token]:
     return {}
 
 
-def warnings(design: Design, components: Sequence[Component], path: str) -> Iterator[Finding]:
+def warnings(design: DesignSystem, components: Sequence[Component], path: str) -> Iterator[Finding]:
     around = page(design)
     for component in components:
         for states, entry in component.entries.items():

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from recall.generate.ui.components import Component
-from recall.generate.ui.tokens import Design, Token
+from recall.generate.ui.tokens import DesignSystem, Token
 
 _EDGE = "1px solid var(--color-outline, currentColor)"
 _CONTROL = "background-color: initial; color: inherit; font: inherit; "
@@ -56,7 +56,7 @@ _SELECTORS = {
 }
 
 
-def tokens(design: Design) -> str:
+def tokens(design: DesignSystem) -> str:
     return rule(":root", {token.variable: token.css for token in design.tokens.values()})
 
 

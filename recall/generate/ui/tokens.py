@@ -66,7 +66,7 @@ class Token:
 
 
 @dataclass(frozen=True)
-class Entry:
+class ComponentEntry:
     """One entry under `components`: a token for each CSS property."""
 
     name: str
@@ -75,11 +75,11 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Design:
+class DesignSystem:
     name: str
     tokens: dict[str, Token]
     """By path, such as `colors.primary`. A component's literal values are among them."""
-    entries: list[Entry]
+    entries: list[ComponentEntry]
     warnings: list[Finding]
 
 
@@ -91,11 +91,11 @@ class _Leaf:
     line: int
 
 
-def read(source: Map, path: str) -> Design:
-    return _Reader(source, path).design()
+def read(source: Map, path: str) -> DesignSystem:
+    return _TokenReader(source, path).design()
 
 
-class _Reader:
+class _TokenReader:
     def __init__(self, source: Map, path: str) -> None:
         self.source, self.path = source, path
         self.leaves: dict[str, _Leaf] = {}
@@ -103,7 +103,7 @@ class _Reader:
         self.variables = Names()
         self.warnings: list[Finding] = []
 
-    def design(self) -> Design:
+    def design(self) -> DesignSystem:
         for group in self.source:
             self.collect(group)
         if not self.leaves and not self.source.get("components"):
@@ -127,7 +127,9 @@ class _Reader:
         if errors:
             raise Refused("\n".join(map(str, sorted(errors.values(), key=lambda e: e.line))))
         tokens = {path: self.tokens[path] for path in self.leaves if path in self.tokens}
-        return Design(str(self.source.get("name") or "Components"), tokens, entries, self.warnings)
+        return DesignSystem(
+            str(self.source.get("name") or "Components"), tokens, entries, self.warnings
+        )
 
     def warn(self, line: int, code: str, message: str) -> None:
         self.warnings.append(Finding(self.path, line, code, message))
@@ -237,7 +239,7 @@ class _Reader:
             cause = f"`{chain[-1]}` refers to `{{{name}}}`, which is not defined{hint}; define it"
         raise BadFile(self.path, line, cause)
 
-    def entry(self, components: Map, name: str) -> Entry:
+    def entry(self, components: Map, name: str) -> ComponentEntry:
         styles: dict[str, Token] = {}
         for key, raw, line in self.properties(components, name):
             path = f"components.{name}.{key}"
@@ -255,7 +257,7 @@ class _Reader:
             for css in (_STANDARD | _BEYOND_THE_STANDARD)[key]:
                 if key != "size" or css not in styles:
                     styles[css] = self.token(path, ())
-        return Entry(name, components.lines[name], styles)
+        return ComponentEntry(name, components.lines[name], styles)
 
     def font(self, path: str, raw: object, line: int) -> dict[str, Token]:
         found = _REFERENCE.fullmatch(str(raw))

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from recall.generate import stamped
 from recall.generate.ui import contrast, css
 from recall.generate.ui.components import Component
-from recall.generate.ui.tokens import Design
+from recall.generate.ui.tokens import DesignSystem
 
 
 def script(components: Sequence[Component], prefix: str) -> str:
@@ -37,7 +37,7 @@ def _display(component: Component) -> str:
     return "block" if relative or component.kind.layout in ("box", "rule") else "inline-block"
 
 
-def preview(design: Design, components: Sequence[Component], prefix: str) -> str:
+def preview(design: DesignSystem, components: Sequence[Component], prefix: str) -> str:
     around = design.tokens.get("typography.body-md.fontFamily")
     font = {"font-family": around.use if around else "system-ui, sans-serif", "margin": "2rem"}
     rows = "".join(

@@ -7,8 +7,8 @@ from datetime import date, timedelta
 import pytest
 
 from recall_eval import comparison
-from recall_eval.golden import Entry
-from recall_eval.runner import Outcome
+from recall_eval.golden import GoldenQuery
+from recall_eval.runner import RankedQuery
 from support import ROOT
 
 
@@ -102,8 +102,8 @@ def test_without_the_extra_search_warns_and_embed_says_how_to_install_it(hosted)
     [([1, 0], [1, 5], True), ([1, 0], [0, 1], False), ([1, 1, 0], [5, 5, 5], False)],
 )
 def test_a_gain_answers_more_queries_and_does_not_sink_the_rest(lexical, hybrid, gain):
-    entry = Entry("q", ("a.md",), "paraphrase", date(2024, 1, 1))
-    runs = ([Outcome(entry, rank) for rank in ranks] for ranks in (lexical, hybrid))
+    entry = GoldenQuery("q", ("a.md",), "paraphrase", date(2024, 1, 1))
+    runs = ([RankedQuery(entry, rank) for rank in ranks] for ranks in (lexical, hybrid))
     assert comparison.compare(*runs).gain == gain
 
 

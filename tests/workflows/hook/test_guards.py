@@ -209,7 +209,7 @@ def test_a_slow_or_invalid_pattern_is_refused(box, pattern):
 def test_a_pattern_is_bounded_in_a_thread_too():
     with ThreadPoolExecutor() as pool:
         assert pool.submit(patterns.find, "^b", "a\nb").result() == 2
-        with pytest.raises(patterns.Unusable, match="too long"):
+        with pytest.raises(patterns.BadPattern, match="too long"):
             pool.submit(patterns.find, "(a+)+$", STALLS_IT).result()
 
 
