@@ -59,7 +59,7 @@ _JARGON = (
     r"(?i)(?:1password|argon2(?:id|i|d)?|base(?:32|58|64)|pbkdf2|(?:sha|aes|[ehr]s)-?(?:128|256|512)"
     r"|ed25519|oauth2|utf-?8|uuid\d|latin1)(?:-?(?:url|hashed|encoded|encrypted|signed|based))*$"
 )
-# A key that was cut short, quoted or encrypted has no clean end for its shape to find.
+# A key that was cut short, quoted or encrypted has no end that `_SHAPES` would match.
 _KEY_BODY = (
     r"-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----"
     r"(?:(?s:.){0,20000}?-----END [A-Z ]*-----|(?:(?:[\s>]|\\n)+[A-Za-z0-9+/=]{16,})*)"

@@ -1,4 +1,4 @@
-"""`ledger.db`: what this machine remembers and no vault holds. The only importer of sqlite-utils.
+"""`ledger.db`: this machine's eval history and claim uses. The only importer of sqlite-utils.
 
 Never open this file with apsw: two copies of SQLite in one process drop each other's locks.
 """

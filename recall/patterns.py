@@ -42,7 +42,7 @@ def find(pattern: str, text: str) -> int:
 
 
 def check(pattern: str) -> None:
-    """Raise Unusable for a pattern that is not valid, or that a short text can make slow."""
+    """Raise BadPattern for a pattern that is not valid, or that a short text can make slow."""
     _compiled(pattern)
     words = re.findall(r"\w+|[^\w\\()[\]*+?{}|^$]", re.sub(r"\\[a-zA-Z]", "", pattern))
     units = dict.fromkeys([*words[:20], "a", "0", " ", "a "])

@@ -1,4 +1,4 @@
-"""Naming another program so that every system starts the one that is meant."""
+"""Build a command line that starts the intended program on every system."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ _CMD_SYNTAX = "&|<>^%\r\n"
 def command(words: Sequence[str]) -> list[str]:
     """`words` as `subprocess` should get them. Raises OSError, as starting the program would.
 
-    Windows looks in the current folder first, which may be a stranger's repo, and does not look
+    Windows looks in the current folder first, which may be an untrusted repo, and does not look
     for the `.cmd` files that npm installs. There the program is therefore named by its full path.
     """
     if sys.platform != "win32":

@@ -1,4 +1,4 @@
-"""Why a parser stopped, where the cause is a slip that editors and pasting commonly make.
+"""Explain a parse error that comes from a common typing or pasting mistake.
 
 A parser says "invalid value" of a no-break space, which nobody can see. This module is asked
 only after a parser has failed, so it can never refuse a sound file.
@@ -68,6 +68,6 @@ def find(language: str, text: str, line: int) -> tuple[int, str] | None:
 
 
 def fault(language: str, text: str, path: str, line: int, said: str, first: int = 1) -> BadFile:
-    """The error for `text`, which starts on the file's line `first`. `said` is the last resort."""
+    """The error for `text`, which starts on the file's line `first`. `said` is the fallback."""
     line, cause = find(language, text, line) or (line, said)
     return BadFile(path, first - 1 + line, f"not valid {language}: {cause}")

@@ -25,7 +25,7 @@ _Offer = Callable[[click.Context], Iterable[tuple[str, str]]]
 """Gives values, each with a description or none."""
 
 _PLAIN = re.compile(r"\w[\w.-]*")
-"""bash puts a value on the line unquoted, and a cloned repo's claims are a stranger's text."""
+"""Only such values are offered: bash inserts them unquoted, and a cloned repo is untrusted."""
 _PATHS = "FILE DIR FOLDER PATH GLOB SPEC DESIGN SCRIPT PLUGIN".split()
 
 

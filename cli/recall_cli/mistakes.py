@@ -19,7 +19,7 @@ _OTHER_WORDS = {
     "why": "blame log history",
     "review": "accept reject approve",
 }
-"""What people who know other tools will try first."""
+"""For each verb, the words that users of other tools may type for it."""
 
 
 def no_verb(word: str, verbs: Iterable[str]) -> UsageError:
@@ -28,7 +28,7 @@ def no_verb(word: str, verbs: Iterable[str]) -> UsageError:
 
 
 def explained(error: click.ClickException, args: Sequence[str]) -> UsageError:
-    """click's own code for these is 2, which tells a script "no sources" and an agent "block"."""
+    """A click error as ours. click would exit 2: "no sources" to a script, "block" to an agent."""
     context: click.Context | None = getattr(error, "ctx", None)
     cause = context and _cause(error, context, args)
     cause = cause or " ".join(error.format_message().split()).rstrip(".")

@@ -32,7 +32,7 @@ _JSON_ESCAPES = str.maketrans(
 
 
 def prepare() -> None:
-    """Speak UTF-8 and LF on any system. A file name that is not UTF-8 is printed escaped."""
+    """Write UTF-8 and LF on any system. A file name that is not UTF-8 is printed escaped."""
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
@@ -43,7 +43,7 @@ def prepare() -> None:
 
 
 def safe(text: str) -> str:
-    """`text` with its control characters spelt out."""
+    """`text` with its control characters escaped."""
     return text if text.isprintable() else text.translate(_CONTROLS)
 
 
@@ -60,11 +60,11 @@ def columns(stream: TextIO) -> int:
 
 def counted(number: int, noun: str, spec: str = "") -> str:
     """As in "1 rule" and "2 rules". `spec` is the number's format."""
-    return f"{number:{spec}} {noun}{'s' * (number != 1)}"
+    return f"{number:{spec}} {noun}{'' if number == 1 else 's'}"
 
 
 def gauge(used: int, total: int) -> tuple[str, str]:
-    """The full and the empty part of a bar. It shows any use at all, and any room at all."""
+    """The full and the empty part of a bar. Neither is left out unless its amount is 0."""
     cells = _GAUGE_WIDTH if used >= total else max(_GAUGE_WIDTH * used // total, used > 0)
     return "█" * cells, "░" * (_GAUGE_WIDTH - cells)
 
@@ -72,7 +72,7 @@ def gauge(used: int, total: int) -> tuple[str, str]:
 def say(*parts: str | tuple[str, str], hang: int = 0) -> None:
     """Print a line of results. A part given as (style, text) is styled on a terminal.
 
-    There, a long line with a `hang` is broken between words, and goes on at that column.
+    With `hang`, a line too long for the terminal is wrapped, and indented to that column.
     """
     _line(sys.stdout, parts, hang)
 
@@ -82,13 +82,14 @@ def fail(message: str) -> None:
 
 
 def hint(message: str) -> None:
-    """Tell a person what a script learns from the exit code, or has no use for."""
+    """Print a message on stderr, only if that is a terminal."""
     if sys.stderr.isatty():
         _line(sys.stderr, [("dim", message)])
 
 
-def warn(message: str) -> None:
-    _line(sys.stderr, [("yellow", "recall: "), message])
+def warn(*messages: str) -> None:
+    for message in messages:
+        _line(sys.stderr, [("yellow", "recall: "), message])
 
 
 def note(message: str) -> None:
@@ -105,7 +106,7 @@ def record(fields: Mapping[str, object]) -> None:
 
 
 def _json(value: object) -> str:
-    """Text and numbers need no `json`, which with `re` takes an eighth of a search to load."""
+    """Write text and numbers without `json`: importing it takes an eighth of a search's time."""
     if type(value) is str:
         return f'"{value.translate(_JSON_ESCAPES)}"'
     if type(value) is int or (type(value) is float and abs(value) < float("inf")):

@@ -1,4 +1,4 @@
-"""The verbs of the user's and of plugins, as click commands. Loaded for an unknown verb or help."""
+"""The user's and plugins' verbs as click commands. Loaded for an unknown verb or help."""
 
 from __future__ import annotations
 
@@ -66,7 +66,7 @@ def _run(
     from recall_workflows.plugins import own_verbs_run as running
 
     verb = own.verb
-    # A script that ignores its arguments must not run for one who only asks what it does.
+    # Answer --help here: a script that ignores its arguments would do its work instead.
     if args in (["--help"], ["-h"]) and not verb.plugin:
         _describe(verb, repo)
         return 0

@@ -16,7 +16,7 @@ def watched() -> bool:
 
 
 class Bar:
-    """For work that counts its steps, and reports each to `show`."""
+    """A progress bar. The work calls `show` after each step."""
 
     def __init__(self, label: str, *, quiet: bool = False) -> None:
         self._label, self._drawn = label, 0
@@ -47,7 +47,7 @@ class Bar:
 
 
 class Clock(Bar):
-    """For work that waits on git, a lock or a model: the seconds, and any steps that it counts.
+    """A bar that also shows the seconds passed, for work that waits on git, a lock or a model.
 
     Nothing else may print or prompt until it ends.
     """

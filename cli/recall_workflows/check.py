@@ -1,6 +1,6 @@
-"""The gate for commits and CI: is the project layer sound, and are its blocks current?
+"""The check for commits and CI: the project's claims are valid, and its blocks are current.
 
-It goes past the catalog's cache and the vault's lock, since it may write nothing.
+It must write nothing, so it parses the claim files itself and takes no lock.
 """
 
 from __future__ import annotations
@@ -62,7 +62,7 @@ def _check_staged(layer: Layer, repo: Repo) -> list[Finding]:
     instructions = _files_with_blocks(tree)
     tree.prefetch(instructions)  # A fault of git's is raised here, not reported as a file's.
     if unmerged := list(_unmerged(tree, layer, folder, instructions)):
-        return unmerged  # With part of the input undecided, any other verdict would be a guess.
+        return unmerged  # Other findings would be unreliable until the merge is resolved.
     foreign = {os.path.join(tree.top, name) for name in instructions if tree.in_submodule(name)}
     catalog = _catalog(tree, layer, claims)
     judged = _judge(tree, Tracking(repo, tree.names()), catalog)
@@ -76,7 +76,7 @@ def _check_staged(layer: Layer, repo: Repo) -> list[Finding]:
 def _blame_unstaged_claims(
     findings: list[Finding], layer: Layer, repo: Repo, tree: StagedTree, claims: dict[str, str]
 ) -> list[Finding]:
-    """Where the staged block is right for the claims on disk, compiling again would not help."""
+    """If a stale staged block matches the claims on disk, advise `git add` and not `compile`."""
     disk = WorkTree(repo.top)
     on_disk = {path: paths.shown(path, repo.top) for path in layers.claim_files(layer)[0]}
     unstaged = sorted(
@@ -90,7 +90,7 @@ def _blame_unstaged_claims(
     if ignored := next(filter(tracking.ignores, unstaged[:_MOST_ASKED]), None):
         cause = f"git ignores {ignored}; stop ignoring {locations.PROJECT_VAULT}/, and `git add` it"
     else:
-        others = f" and {len(unstaged) - 1} more" * (len(unstaged) > 1)
+        others = f" and {len(unstaged) - 1} more" if len(unstaged) > 1 else ""
         cause = f"{unstaged[0]}{others} must be staged with it; run `git add .recall`"
     message = f"the compiled block does not match the staged claims: {cause}"
     stale = {f.path for f in _check_on_disk(layer, repo) if f.code == "out-of-date"}
@@ -127,9 +127,9 @@ def _unmerged(
     tree: StagedTree, layer: Layer, folder: str, instructions: list[str]
 ) -> Iterator[Finding]:
     claims = _claim_names(layer, folder, tree.unmerged).values()
-    # Most repos' instruction files hold no block, and their merges are none of our business.
+    # Most repos' instruction files hold no block, so without claims their merges are ignored.
     others = [_CONFIG, *instructions] if claims or tree.under(folder) else [_CONFIG]
-    message = "left unmerged; resolve it (`recall compile` mends a block), then `git add` it"
+    message = "left unmerged; resolve it (`recall compile` rewrites a block), then `git add` it"
     for name in tree.unmerged.intersection([*claims, *others]):
         yield Finding(os.path.join(tree.top, name), 1, "unmerged", message, error=True)
 
@@ -161,7 +161,7 @@ def _claim_bytes(tree: Tree, path: str, name: str) -> bytes | Finding:
     except StorageError as error:
         return Finding(path, 1, "unreadable", str(error), error=True)
     if data is None:
-        return Finding(path, 1, "unreadable", "a link to no file; mend or remove it", error=True)
+        return Finding(path, 1, "unreadable", "a link to no file; remove the link", error=True)
     return data
 
 
@@ -169,7 +169,7 @@ def _judge(tree: Tree, tracking: Tracking, catalog: Catalog) -> list[Finding]:
     audit = plan.audit(tree, tracking, readers.every(), catalog)
     on_blocks = [finding for finding in audit if not _excused(tree, tracking, finding)]
     if not catalog.claims:
-        # With no rules to deliver, the encoding of the user's own files is none of our business.
+        # With no claims to compile, an unreadable instruction file is not an error.
         theirs = {os.path.join(tree.top, name) for name in _files_with_blocks(tree)}
         on_blocks = [f for f in on_blocks if f.code != "unreadable" or f.path not in theirs]
     in_blocks = [leak for name in _files_with_blocks(tree) for leak in _block_leaks(tree, name)]
@@ -177,9 +177,9 @@ def _judge(tree: Tree, tracking: Tracking, catalog: Catalog) -> list[Finding]:
 
 
 def _excused(tree: Tree, tracking: Tracking, finding: Finding) -> bool:
-    """A target that git ignores is in no commit and no fresh clone, however often we compile.
+    """Whether the finding is about a missing target that git ignores, as in any fresh clone.
 
-    Not so a file of scoped rules: the committed block counts on it.
+    A file of scoped rules is never excused, because the committed block depends on it.
     """
     name = paths.shown(finding.path, tree.top)
     if finding.code != "out-of-date" or tree.read(name) is not None:

@@ -1,4 +1,4 @@
-"""Holding the lines that a commit would add against each rule's `deny_text`."""
+"""Check the lines that a commit would add against each rule's `deny_text`."""
 
 from __future__ import annotations
 
@@ -66,6 +66,6 @@ def _parsed(diff: bytes) -> Iterator[tuple[str, set[int]]]:
 
 
 def _only(data: bytes, numbers: set[int]) -> str:
-    """A file's text with every other line, and our own block, left empty."""
+    """A file's text, with our block and each line that is not in `numbers` blanked."""
     lines = markers.without_block(files.decode(data, lenient=True)).split("\n")
-    return "\n".join(line.rstrip("\r") * (n in numbers) for n, line in enumerate(lines, 1))
+    return "\n".join(line.rstrip("\r") if n in numbers else "" for n, line in enumerate(lines, 1))

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class SwitchDecision:
-    """`refusal` says why search was not switched over. What was not worked out is None."""
+    """`refusal` says why search was not switched over. A step that was skipped is None."""
 
     refusal: str
     verdict: verdict.Verdict | None
@@ -35,7 +35,7 @@ class SwitchDecision:
 
 @dataclass(frozen=True)
 class EmbeddingStatus:
-    """`condition` is None where no vectors were ever asked for."""
+    """`condition` is None if embeddings are off and no vectors exist."""
 
     enabled: bool
     path: str
@@ -84,10 +84,9 @@ def enable(
 
 def disable(repo: Repo) -> bool:
     """Switch back to keywords, and say whether that was a change. The vectors stay."""
-    old = files.read(_switch(repo))
-    if old is not None:
-        files.remove(_switch(repo), old)
-    return old is not None
+    change = files.FileChange(_switch(repo), files.read(_switch(repo)), None)
+    change.apply()
+    return change.differs
 
 
 def is_enabled(repo: Repo) -> bool:
@@ -117,14 +116,12 @@ def _decide(repo: Repo, file: str | None, force: bool, progress: Progress | None
         return SwitchDecision("", None, None, warnings)
     judged = verdict.judge(run.outcomes)
     if not judged.embeddings and not force:
-        return SwitchDecision(
-            "the verdict does not call for embeddings", judged, None, run.warnings
-        )
+        refusal = "the verdict does not call for embeddings"
+        return SwitchDecision(refusal, judged, None, run.warnings)
     compared, built = compare(repo, run.outcomes, progress=progress)
     refusal = "" if compared.gain or force else "hybrid search shows no gain"
-    return SwitchDecision(
-        refusal, judged, compared, list(dict.fromkeys(run.warnings + built.warnings))
-    )
+    warnings = list(dict.fromkeys(run.warnings + built.warnings))
+    return SwitchDecision(refusal, judged, compared, warnings)
 
 
 def _switch(repo: Repo) -> str:

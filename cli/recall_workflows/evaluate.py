@@ -49,7 +49,7 @@ def run(
 ) -> EvalRun:
     """Score a golden file at `k`. `hybrid` is as for Searcher.
 
-    A keyword run is kept in the ledger, where that can be written: the trend is of one search.
+    Only keyword runs are recorded in the ledger, so that the trend compares like with like.
     """
     path = golden_file.locate(repo, file)
     entries = golden_file.load(path)
@@ -61,9 +61,8 @@ def run(
         index_time, warnings = searcher.last_index, [*_notices(searcher), *_leaks(entries)]
     shown = paths.shown(path, repo.top)
     earlier, trouble = ([], []) if searcher.hybrid else _keep(repo, shown, outcomes)
-    return EvalRun(
-        [o.within(k) for o in outcomes], index_time, earlier, proposals, warnings + trouble
-    )
+    within_k = [outcome.within(k) for outcome in outcomes]
+    return EvalRun(within_k, index_time, earlier, proposals, warnings + trouble)
 
 
 def add(
@@ -122,7 +121,7 @@ def _leaks(entries: Sequence[GoldenQuery]) -> list[str]:
 def _keep(
     repo: Repo, file: str, outcomes: list[RankedQuery]
 ) -> tuple[list[trend.Point], list[str]]:
-    """Record a run. Returns the runs before it, and a warning if the ledger failed us."""
+    """Record a run. Returns the runs before it, and a warning if the ledger cannot be used."""
     # Imported late: sqlite-utils takes 90 ms to load, and `eval add` does not need it.
     from recall import ledger
 

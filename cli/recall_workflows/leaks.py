@@ -1,8 +1,10 @@
-"""Holding writes, compiles and checks to the surface check. With no store it costs one stat."""
+"""Refuse output that contains a stored secret. With no secret store, this costs one stat."""
 
 from __future__ import annotations
 
 import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from recall import files, paths
 from recall.errors import BadFile, RecallError, Refused
@@ -11,12 +13,8 @@ from recall.git.repo import Repo
 from recall.secrets import surface
 from recall.vault import layers
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Iterator, Sequence
-
     from recall.vault.claim_store import Write
-    from recall.vault.layers import Layer
     from recall_compiler.plan import Plan
     from recall_compiler.tree import Tree
 
@@ -73,13 +71,13 @@ def anywhere(repo: Repo | None, others: list[Finding]) -> list[Finding]:
     return known.leaks(_read(found)) or others
 
 
-def in_view(repo: Repo | None) -> list[Layer]:
+def in_view(repo: Repo | None) -> list[layers.Layer]:
     """The layers in which a leak is looked for and purged: those that apply, and the held one."""
     return [*layers.visible(repo), layers.held_layer()._replace(account=layers.account_of(repo))]
 
 
 def masking(warnings: list[str]) -> Callable[[str], str]:
-    """What masks text before it is stored. It opens the store when it is first called."""
+    """A function that masks secrets in text. Its first call opens the secret store."""
     opened: list[surface.Surface] = []
 
     def masked(text: str) -> str:

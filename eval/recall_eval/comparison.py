@@ -34,7 +34,7 @@ class Comparison:
 
     @property
     def gain(self) -> bool:
-        """More queries are answered, and the answers do not sink for it."""
+        """Whether more queries are answered, and MRR falls by at most MRR_ALLOWANCE."""
         floor = self.lexical.mrr - MRR_ALLOWANCE - _ROUNDING
         return len(self.won) > len(self.lost) and self.hybrid.mrr >= floor
 
@@ -47,9 +47,9 @@ def compare(lexical: Sequence[RankedQuery], hybrid: Sequence[RankedQuery]) -> Co
     pairs = [(a.within(K), b.within(K)) for a, b in zip(lexical, hybrid, strict=True)]
     won = tuple(before.entry for before, after in pairs if after.rank and not before.rank)
     lost = tuple(before.entry for before, after in pairs if before.rank and not after.rank)
-    return Comparison(_score(lexical), _score(hybrid), won, lost)
+    return Comparison(score(lexical), score(hybrid), won, lost)
 
 
-def _score(outcomes: Sequence[RankedQuery]) -> Score:
+def score(outcomes: Sequence[RankedQuery], k: int = K) -> Score:
     ranks = [outcome.rank for outcome in outcomes]
-    return Score(metrics.recall_at(K, ranks), metrics.mrr_at(K, ranks))
+    return Score(metrics.recall_at(k, ranks), metrics.mrr_at(k, ranks))

@@ -80,9 +80,8 @@ def parse_line(raw: bytes, number: int) -> GoldenQuery:
         hint = did_you_mean(str(note), NOTES)
         raise fault(number, f"`note` must be one of {', '.join(NOTES)}{hint}")
     added = _date(fields.get("added"), number)
-    return GoldenQuery(
-        fields["q"], tuple(expect), note, added, fields.get("redacted") is True, number
-    )
+    redacted = fields.get("redacted") is True
+    return GoldenQuery(fields["q"], tuple(expect), note, added, redacted, number)
 
 
 def is_text(value: object) -> bool:

@@ -8,8 +8,9 @@ from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from datetime import date
+from tempfile import gettempdir
 
-from recall import credentials, files, limits, locations, paths
+from recall import credentials, files, limits, locations, lock, paths
 from recall.errors import BadEvalInput, RecallError, Refused, UsageError
 from recall.git.repo import Repo, refuse_way_out
 from recall_eval import golden, runner
@@ -113,17 +114,13 @@ def _locked(repo: Repo) -> Iterator[None]:
     """
     with ExitStack() as held:
         if not _lock_folder(repo.top, held):
-            from tempfile import gettempdir
-
-            from filelock import FileLock
-
             name = f"recall-eval-{locations.repo_id(repo.top)}.lock"
-            held.enter_context(FileLock(os.path.join(gettempdir(), name)))
+            held.enter_context(lock.held(os.path.join(gettempdir(), name)))
         yield
 
 
 def _lock_folder(folder: str, held: ExitStack) -> bool:
-    """False on Windows and NFS, which cannot."""
+    """Returns False on Windows and NFS, which cannot lock a folder."""
     if sys.platform == "win32":
         return False
     import fcntl

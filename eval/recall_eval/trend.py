@@ -21,7 +21,7 @@ class Point:
 
 
 def key(query: str) -> str:
-    """What stands for a query in the ledger.
+    """The digest under which the ledger stores a query.
 
     Eight hex digits tell a file's queries apart, and are too few to give a query back.
     """
@@ -35,7 +35,7 @@ def ranks_to_keep(outcomes: Iterable[RankedQuery]) -> dict[str, int]:
 def points(
     runs: Iterable[tuple[str, Mapping[str, int]]], entries: Iterable[GoldenQuery]
 ) -> list[Point]:
-    """Score each run again, so that an entry redacted on any clone leaves the past too."""
+    """Score past runs on today's entries, so that an entry redacted on any clone is left out."""
     keys = [key(entry.q) for entry in entries if not entry.redacted]
     return [
         Point(time, len(ranks), metrics.recall_at(K, ranks), metrics.mrr_at(K, ranks))

@@ -44,7 +44,7 @@ class Verdict:
 def judge(outcomes: Sequence[RankedQuery]) -> Verdict:
     """Judge one or more outcomes.
 
-    A miss that a keyword fix would mend counts as mended, so it never argues for embeddings.
+    A miss that keyword search can be made to find counts as a hit for the recall condition.
     """
     n = len(outcomes)
     missed = [outcome.entry for outcome in outcomes if not outcome.within(K).rank]
@@ -52,7 +52,7 @@ def judge(outcomes: Sequence[RankedQuery]) -> Verdict:
     recall = (n - len(missed) + len(fixable)) / n
     paraphrases = sum(entry.note == golden.PARAPHRASE for entry in missed)
     share = paraphrases / len(missed) if missed else 0.0
-    # A redacted entry bears the day of its redaction, not the day on which it was asked.
+    # A redacted entry has the day of its redaction, not the day on which it was asked.
     dates = [outcome.entry.added for outcome in outcomes if not outcome.entry.redacted]
     days = (max(dates) - min(dates)).days if dates else 0
     conditions = (

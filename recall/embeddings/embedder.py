@@ -1,4 +1,4 @@
-"""A model that is known to be the one behind a set of vectors, and is checked at every use."""
+"""Embed text, and check at every use that the model is the one that made the stored vectors."""
 
 from __future__ import annotations
 

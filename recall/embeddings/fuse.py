@@ -1,6 +1,6 @@
 """One ranking from the keyword scores and the likenesses. Pure.
 
-Scores are added, not ranks: a rank forgets that an exact match was far ahead of the next hit.
+Scores are added, not ranks: a rank does not show that an exact match was far ahead of the next hit.
 """
 
 from __future__ import annotations

@@ -9,7 +9,7 @@ import numpy as np
 from recall.embeddings.model import Model, Unavailable
 
 PROBE = "The release is built from the main branch every Tuesday."
-"""A server can change a model and keep its name. This sentence's vector gives that away."""
+"""A server can change a model and keep its name. This sentence's vector reveals that."""
 
 _UNRELATED = (
     "Simmer the lentils with cumin until they are soft.",

@@ -1,4 +1,4 @@
-"""The passages nearest to a query, from vectors that are first brought level with the index."""
+"""The passages nearest to a query, after the vectors are updated to match the index."""
 
 from __future__ import annotations
 

@@ -16,9 +16,8 @@ _EVERY_INTERFACE = ("", "0.0.0.0", "::")
 
 def load(request: Request) -> Model:
     fix = "start Ollama, with a model such as `ollama pull all-minilm`"
-    server = web.JsonClient(
-        address(os.environ.get("OLLAMA_HOST", "")), fix, patient=request.building
-    )
+    url = address(os.environ.get("OLLAMA_HOST", ""))
+    server = web.JsonClient(url, fix, patient=request.building)
 
     def encode(texts: Sequence[str]) -> Any:
         answer = server.ask("/api/embed", {"model": name, "input": list(texts)})
@@ -39,7 +38,7 @@ def address(given: str) -> str:
         parts = urlsplit(given if "://" in given else f"//{given}")
         host, port = parts.hostname or "", parts.port
     except ValueError:
-        raise Unavailable("OLLAMA_HOST is not a host and port; mend or unset it") from None
+        raise Unavailable("OLLAMA_HOST is not a host and port; set it to HOST:PORT") from None
     host = _HOST if host in _EVERY_INTERFACE else f"[{host}]" if ":" in host else host
     # Ollama reads it so: with a scheme, the default port is the scheme's.
     ending = f":{port or _PORT}" if port or not parts.scheme else ""

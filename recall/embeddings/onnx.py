@@ -39,7 +39,8 @@ def load(request: Request) -> Model:
         download(name, folder)
     weights = _weights(folder)
     if not weights:
-        fix = "mend embeddings.onnx_model" if own or request.building else "run `recall embed`"
+        other = "set embeddings.onnx_model to a model that has both"
+        fix = other if own or request.building else "run `recall embed`"
         raise Unavailable(f"{folder} holds no {_TOKENIZER} and ONNX model; {fix}")
     encoder = _Encoder(folder, weights)
     return Model(name, encoder.revision, encoder.encode)

@@ -14,7 +14,7 @@ _LAYOUT = f"{db.LAYOUT}.1:".encode()
 """Raise the last part with any change to the text that stands for a passage."""
 
 Version = tuple[str, bytes]
-"""A file's shown path, and the digest of its content after the layout that cut it up."""
+"""A file's shown path, and `_LAYOUT` followed by the digest of its content."""
 
 _MOST_CHARACTERS = 2000
 _ESCAPE = re.compile(r"\\(?=\W)")

@@ -49,19 +49,19 @@ def load(provider: str, *, building: bool, known: str = "") -> Model:
         return PROVIDERS[provider](request)
     model = _guarded(provider, _of_plugins()[provider], request)
     if not isinstance(model, Model):
-        raise Unavailable(f"the plugin's provider {provider} gave no Model; mend the plugin")
+        raise Unavailable(f"the plugin's provider {provider} gave no Model; tell its author")
     return replace(model, encode=partial(_guarded, provider, model.encode))
 
 
 def _guarded(provider: str, function: Callable[[_In], _Out], argument: _In) -> _Out:
-    """Search goes on by words when a provider is unavailable, and so when a plugin's fails."""
+    """Turn any error of a plugin's provider into Unavailable, so search falls back to keywords."""
     try:
         return function(argument)
     except Unavailable:
         raise
     except Exception as error:
-        cause = seams.cause_of(error)
-        raise Unavailable(f"the plugin's provider {provider} failed ({cause}); mend it") from error
+        cause = f"the plugin's provider {provider} failed ({seams.cause_of(error)})"
+        raise Unavailable(f"{cause}; tell its author") from error
 
 
 def _of_plugins() -> dict[str, Provider]:

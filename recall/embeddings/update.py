@@ -1,4 +1,4 @@
-"""Bringing the vectors level with the keyword index. Only a text that is new gets embedded."""
+"""Update the vectors to match the keyword index. Only new texts are embedded."""
 
 from __future__ import annotations
 

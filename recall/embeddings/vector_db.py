@@ -6,7 +6,7 @@ It holds no text. A file's vectors count only while the keyword index has the sa
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict
 
@@ -120,15 +120,12 @@ class VectorStore:
             query = "SELECT rowid, distance FROM vectors WHERE vector MATCH ? AND k = ?"
             query += f" AND rowid IN ({held})" if len(files) < len(stored) else ""
             distances = dict(db.rows(self.db, query, vector, count)) if files else {}
+            query = "SELECT file, position, text FROM passages WHERE text IN"
             return [
                 (1 - distances[text], files[file], position)
-                for file, position, text in self._passages(distances)
+                for file, position, text in db.rows(self.db, f"{query} ({db.numbers(distances)})")
                 if file in files
             ]
-
-    def _passages(self, texts: Iterable[int]) -> list[tuple[int, int, int]]:
-        query = f"SELECT file, position, text FROM passages WHERE text IN ({db.numbers(texts)})"
-        return db.rows(self.db, query)
 
     def _text_id(self, key: bytes) -> int | None:
         found = db.rows(self.db, "SELECT id FROM texts WHERE key = ?", key)

@@ -15,7 +15,7 @@ _RETRY_SECONDS = (1, 4, 16)
 
 
 def is_local(url: str) -> bool:
-    """Whether a URL names this machine, by a name that no name server decides."""
+    """Whether a URL names this machine, as `localhost` or a loopback address."""
     try:
         host = urlsplit(url).hostname or ""
         return host == "localhost" or ipaddress.ip_address(host).is_loopback
@@ -37,7 +37,7 @@ class JsonClient:
             self._client = httpx.Client(
                 headers={"Authorization": f"Bearer {key}"} if key else {},
                 timeout=httpx.Timeout(seconds, connect=_CONNECT_SECONDS),
-                # A transport of our own ignores proxies, which would take local text away.
+                # A transport of our own ignores proxies, which would send text off this machine.
                 transport=httpx.HTTPTransport(verify=secure) if is_local(url) else None,
                 verify=secure,
             )
@@ -51,7 +51,7 @@ class JsonClient:
         self._client.close()
 
     def ask(self, path: str, body: object = None) -> Any:
-        """POST `body`, or GET if there is none. An error's body may quote the key: it is unread."""
+        """POST `body`, or else GET. An error's body is not shown: it may hold the key."""
         import httpx
 
         for wait in (*self._waits, None):

@@ -31,9 +31,9 @@ class Map(dict[str, Any]):
         self.lines: dict[str, int] = {}
 
 
-def read_text(path: str) -> str:
-    data = files.read(path)
-    if data is None:
+def read_input(path: str) -> str:
+    """The text of a file that the user named, and that must exist."""
+    if (data := files.read(path)) is None:
         fix = "download it first" if "://" in path else "check the path"
         raise Refused(f"{path}: no such file; {fix}")
     return files.decode(data, path)
@@ -46,7 +46,7 @@ def parse(text: str, path: str) -> Any:
             return json.loads(text)
         except json.JSONDecodeError as error:
             if path.lower().endswith(".json"):
-                said = f"{error.msg}; mend that line"
+                said = f"{error.msg}; correct the syntax there"
                 raise slips.fault(slips.JSON, text, path, error.lineno, said) from None
         except (RecursionError, ValueError):
             raise BadFile(
@@ -62,12 +62,12 @@ def parse_yaml(text: str, path: str, first_line: int = 1) -> Any:
         for event in events:
             if isinstance(event, yaml.NodeEvent):
                 value = _Builder(events, path, first_line).value(event, 0)
-                next(events), next(events)  # Only now does the parser see what it has left unread.
+                next(events), next(events)  # Makes the parser report any text after the value.
                 return value
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", None) or str(error).splitlines()[0]
-        line, said = mark.line + 1 if mark else 1, f"{problem}; mend that line"
+        line, said = mark.line + 1 if mark else 1, f"{problem}; correct the syntax there"
         raise slips.fault(slips.YAML, text, path, line, said, first_line) from None
     return None
 

@@ -22,7 +22,7 @@ _WINDOWS_ENDINGS = (".exe", ".cmd", ".bat", ".ps1")
 
 
 class ShellCommand(Record):
-    """`settings` are the `NAME=value` words that reach it, and `fed` is its input where known."""
+    """`settings` are the `NAME=value` words that reach it, and `fed` is its stdin where known."""
 
     words: list[str]
     folder: str
@@ -36,14 +36,24 @@ class ShellCommand(Record):
 
     @property
     def printed(self) -> str:
-        """What it writes to its output, where its words alone tell."""
+        """Its stdout, where that can be known without running it."""
         if self.program in ("echo", "printf"):
             words = [word for word in self.words[1:] if word not in ("-n", "-e")]
             return " ".join(words).replace("\\n", "\n")
         return self.fed if self.program in ("cat", "tee") else ""
 
     def path(self, word: str) -> str:
-        return _path(self.folder, word)
+        folder, (start, _, rest) = self.folder, word.partition("/")
+        if start in ("~", "$PWD"):
+            folder, word = folder if start == "$PWD" else os.path.expanduser("~"), rest
+        elif start == shell.REPO_TOP:
+            from recall.git import repo as repos
+
+            repo = repos.find(folder) if os.path.isdir(folder) else None
+            folder, word = repo.top if repo else folder, rest
+        elif sys.platform == "win32" and not start and len(drive := rest.partition("/")[0]) == 1:
+            word = f"{drive}:/{rest[2:]}"  # Git Bash calls `C:/x` `/c/x`.
+        return os.path.normpath(os.path.join(folder, word))
 
 
 def run_by(line: str, folder: str) -> list[ShellCommand]:
@@ -154,17 +164,3 @@ def _program(words: list[str]) -> str:
     if name.lower().endswith(_WINDOWS_ENDINGS):
         return name.rpartition("\\")[2].rpartition(".")[0].lower()
     return paths.folded(name)
-
-
-def _path(folder: str, word: str) -> str:
-    start, _, rest = word.partition("/")
-    if start in ("~", "$PWD"):
-        folder, word = folder if start == "$PWD" else os.path.expanduser("~"), rest
-    elif start == shell.REPO_TOP:
-        from recall.git import repo as repos
-
-        repo = repos.find(folder) if os.path.isdir(folder) else None
-        folder, word = repo.top if repo else folder, rest
-    elif sys.platform == "win32" and not start and len(drive := rest.partition("/")[0]) == 1:
-        word = f"{drive}:/{rest[2:]}"  # Git Bash calls `C:/x` `/c/x`.
-    return os.path.normpath(os.path.join(folder, word))

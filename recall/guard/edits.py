@@ -36,7 +36,7 @@ _NO_VALUE = "Enprlaswzu0123456789"
 class FileEdit(Record):
     """`new` takes the place of `old` in the file at `path`. None stands for the whole file.
 
-    A `fragment` may start and end inside a line. What `removes` a folder takes all that is in it.
+    A `fragment` may start and end inside a line. `removes` also covers a folder's contents.
     """
 
     path: str

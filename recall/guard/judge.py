@@ -1,4 +1,4 @@
-"""Holding commands and edits against the guards of claims."""
+"""Check commands and edits against the guards of claims."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _SECONDS = 1.5
 
 
 class Breach(Record):
-    """`deed` completes "the rule forbids ..."."""
+    """`action` completes "the rule forbids ..."."""
 
     claim: Claim
     action: str
@@ -39,7 +39,7 @@ def guarding(claims: Sequence[Claim]) -> list[Claim]:
 
 
 class Judge:
-    """Judges within one repo, or outside any. `skipped` tells of guards that it could not use."""
+    """Judges within one repo, or outside any. `skipped` has each unusable guard's cause."""
 
     def __init__(self, top: str | None) -> None:
         self._top = top
@@ -95,7 +95,7 @@ class Judge:
                     yield f"adding text that matches `{found[0]}` to {shown}"
 
     def _in_time(self, claim: Claim, patterns: Sequence[str]) -> Iterator[str]:
-        """A repo can hold any number of patterns, so together they have a limit too."""
+        """The patterns to use: none that is too long, and none of a project's past the deadline."""
         for pattern in patterns:
             if claim.layer == PROJECT and time.process_time() > self._deadline:
                 self.skipped.setdefault(claim, "the project's guards took too long; simplify them")
@@ -160,7 +160,7 @@ class Judge:
         return [paths.shown(p, top) for p in self._spellings(path) if top and paths.inside(p, top)]
 
     def _is_claim(self, path: str) -> bool:
-        """A rule must be free to quote the text that it forbids."""
+        """Claim files are exempt, so that a rule can quote the text that it forbids."""
         vaults = [os.path.join(locations.personal_vault(), "knowledge", "facts")]
         if self._top:
             vaults.append(os.path.join(self._top, locations.PROJECT_VAULT, "facts"))

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     """Commands in order. A nested list runs in a subshell."""
 
 UNKNOWN = "\ufffc"
-"""Stands in a word for what only running the line would tell."""
+"""A placeholder for text that is known only when the line runs."""
 REPO_TOP = "\ufffb"
 """Stands for the top of the git tree that the command runs in."""
 
@@ -40,7 +40,7 @@ def is_setting(word: str) -> bool:
 
 
 def _substituted(inner: Script, script: Script) -> str:
-    """Add a substitution to `script`, and return its output where its words alone tell."""
+    """Add a substitution to `script`, and return its output if that is known without a run."""
     script.append(inner)
     commands = [item for item in inner if isinstance(item, list) or item.words]
     if len(commands) != 1 or isinstance(commands[0], list):
@@ -106,7 +106,7 @@ class _ShellParser:
             first = not command.words
             # A variable outside quotes is split into words.
             command.words += word.split() if written[0] == "$" and "'" not in written else [word]
-            return first * ((written == "case") - (written == "esac"))
+            return {"case": 1, "esac": -1}.get(written, 0) if first else 0
         elif is_setting(written):
             command.settings.append(word)
         return 0

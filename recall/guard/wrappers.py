@@ -125,7 +125,7 @@ def lines(program: str, words: list[str], fed: str) -> list[str]:
     name, words = _named(program, words)
     if name in _RUN_LINE:
         return [" ".join(options.after(words, _RUN_LINE[name]))]
-    return options.values(words, _RUN_VALUE[name]) if name in _RUN_VALUE else [fed] * (name == "su")
+    return options.values(words, _RUN_VALUE[name]) if name in _RUN_VALUE else []
 
 
 def commands(program: str, words: list[str], fed: str) -> Iterator[tuple[list[str], str]]:
@@ -151,7 +151,7 @@ def commands(program: str, words: list[str], fed: str) -> Iterator[tuple[list[st
     else:
         rest = options.after(own, _RUN_WORDS[name])[name in _TAKE_AN_OPERAND :]
     places = options.values(words[: len(words) - len(rest)], _MOVE.get(name, ""))
-    yield rest + fed.split() * (name == "xargs" and bool(rest)), "".join(places[-1:])
+    yield rest + fed.split() if name == "xargs" and rest else rest, "".join(places[-1:])
 
 
 def _named(program: str, words: list[str]) -> tuple[str, list[str]]:

@@ -18,6 +18,7 @@ from recall.errors import Refused
 FORMAT, VERSION = "recall-secrets", 1
 SCRYPT_N, SCRYPT_R, SCRYPT_P = 2**17, 8, 1
 
+_ASSOCIATED_DATA = f"{FORMAT} {VERSION}".encode()
 _COSTS = [2**power for power in range(17, 21)]
 
 
@@ -48,7 +49,7 @@ def derive(passphrase: str, salt: bytes, cost: int) -> Key:
 
 def seal(key: Key, plain: bytes) -> bytes:
     nonce = os.urandom(12)
-    message = AESGCM(key.secret).encrypt(nonce, plain, _context())
+    message = AESGCM(key.secret).encrypt(nonce, plain, _ASSOCIATED_DATA)
     sealed = Sealed(key.salt, key.cost, nonce, message)
     fields = {
         "format": FORMAT,
@@ -88,13 +89,9 @@ def parse(data: bytes, path: str) -> Sealed:
 def unseal(key: Key, sealed: Sealed) -> bytes | None:
     """The plain text, or None if the key is wrong."""
     try:
-        return AESGCM(key.secret).decrypt(sealed.nonce, sealed.message, _context())
+        return AESGCM(key.secret).decrypt(sealed.nonce, sealed.message, _ASSOCIATED_DATA)
     except InvalidTag:
         return None
-
-
-def _context() -> bytes:
-    return f"{FORMAT} {VERSION}".encode()
 
 
 def _checksum(sealed: Sealed) -> str:

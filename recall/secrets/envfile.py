@@ -31,7 +31,7 @@ def plan(old: bytes, values: Mapping[str, str], name: str) -> EnvPlan:
     present = dict(before)
     added = [(key, value) for key, value in values.items() if key not in present]
     if added and re.search(r"(?m)^[^#\n]*\\\r?\n?\Z", text):
-        cause = "ends in a backslash, so a shell would join the next key to it; mend it on the host"
+        cause = "ends in a backslash, so a shell would join the next key to it; remove it"
         raise BadFile(name, text.rstrip().count("\n") + 1, cause)
     newline = "\r\n" if "\r\n" in text else "\n"
     if added and text.removeprefix("\ufeff") and not text.endswith(("\n", "\r")):
@@ -57,7 +57,7 @@ def _entries(text: str, name: str) -> list[tuple[str, str | None]]:
         if entry.error or (entry.key and (entry.value is None or not _is_name(entry.key))):
             source = entry.original.string
             line = entry.original.line + source[: len(source) - len(source.lstrip())].count("\n")
-            raise BadFile(name, line, "not a KEY=value line or a comment; mend it on the host")
+            raise BadFile(name, line, "not a KEY=value line or a comment; make it one on the host")
         if entry.key:
             entries.append((entry.key, entry.value))
     return entries

@@ -94,8 +94,9 @@ def audit(action: str, names: list[str], **facts: str) -> None:
     try:
         with open(os.open(path, os.O_RDWR | os.O_APPEND | os.O_CREAT, 0o600), "a+b") as log:
             log.seek(max(0, log.tell() - 1))
-            torn = log.read(1) not in (b"", b"\n")  # By a kill, or a full disk.
-            log.write(b"\n" * torn + line.encode())
+            if log.read(1) not in (b"", b"\n"):  # A kill or a full disk cut the last line short.
+                line = "\n" + line
+            log.write(line.encode())
     except OSError as error:
         raise files.unusable("write", path, error) from error
 

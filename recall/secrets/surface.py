@@ -1,8 +1,9 @@
-"""The surface check: no stored value may stand in a claim or an instruction file."""
+"""The surface check: find stored secrets in claims and instruction files."""
 
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from recall import files, paths
@@ -10,11 +11,7 @@ from recall.errors import BadFile, RecallError
 from recall.finding import Finding
 from recall.secrets import place
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
-
-    Texts = Iterable[tuple[str, bytes | None]]
+Texts = Iterable[tuple[str, bytes | None]]
 
 LEAK, SKIPPED = "stored-secret", "secret-check-skipped"
 

@@ -13,8 +13,8 @@ GRANTS = ("read", "write", "shell", "web", "remember")
 KNOWN = (*KINDS, *GRANTS)
 
 _UNCONFINED = {"write": ("read",), "shell": ("read", "write", "web")}
-# What comes with a grant whether we like it or not. Codex reads by running sandboxed commands;
-# the shells of the other two have no sandbox unless the user has set one up.
+# The grants that cannot be withheld once another is given. Codex reads by running sandboxed
+# commands; the shells of the other two have no sandbox unless the user has set one up.
 _BRINGS = {
     "claude": _UNCONFINED,
     "gemini": _UNCONFINED,

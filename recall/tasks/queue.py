@@ -49,7 +49,7 @@ class QueuedTask(NamedTuple):
 
 
 def key_of(task: Task) -> str:
-    """A machine can be sent its own task, and then holds it twice."""
+    """The workflow id. Its prefix keeps the two copies apart if a machine sends itself a task."""
     return f"{SEND if task.on else RUN}-{task.id}"
 
 
@@ -78,10 +78,7 @@ def database() -> Database:
     config = locations.personal_config()
     files.make_folder(folder(), private=True)
     if not (chosen := config.text("tasks.database")):
-        path = os.path.join(folder(), "queue.sqlite")
-        if not os.path.exists(path):
-            with suppress(files.ChangedMeanwhile):
-                files.replace(path, None, b"", mode=0o600)
+        path = _create_if_missing("queue.sqlite", b"")
         return Database(URL.create("sqlite", database=path).render_as_string(), "dbos", path)
     try:
         url = make_url(re.sub("^postgres:", "postgresql:", chosen))
@@ -94,12 +91,16 @@ def database() -> Database:
     return Database(url.render_as_string(hide_password=False), f"recall_{_home_id()}", shown)
 
 
+def _create_if_missing(name: str, content: bytes) -> str:
+    if not os.path.exists(path := os.path.join(folder(), name)):
+        with suppress(files.ChangedMeanwhile):
+            files.replace(path, None, content, mode=0o600)
+    return path
+
+
 def _home_id() -> str:
     """Homes that share a server get a schema each, and so never take each other's tasks."""
-    path = os.path.join(folder(), "home-id")
-    if not os.path.exists(path):
-        with suppress(files.ChangedMeanwhile):
-            files.replace(path, None, os.urandom(6).hex().encode(), mode=0o600)
+    path = _create_if_missing("home-id", os.urandom(6).hex().encode())
     found = files.decode(files.read(path), lenient=True).strip()
     if not re.fullmatch("[0-9a-f]{12}", found):
         raise StorageError(f"{path} is damaged; restore it, or delete it to start an empty queue")
@@ -146,7 +147,7 @@ def opened() -> Iterator[Queue]:
             client.destroy()
     except (SQLAlchemyError, errors.DBOSException) as error:
         cause = str(getattr(error, "orig", None) or error).partition("\n")[0]
-        fix = "check `tasks.database`" if place.url[0] == "p" else "mend that and try again"
+        fix = "check `tasks.database`" if place.url[0] == "p" else "check its rights and the disk"
         if re.search("not a database|malformed", cause):  # A busy or full one is still sound.
             fix = "move it away to start anew"
         raise StorageError(f"cannot use the queue in {place.shown}: {cause}; {fix}") from None
@@ -201,7 +202,7 @@ class Queue:
         return any(row.status != HELD or "result" in (row.attributes or {}) for row in rows)
 
     def report(self, entry: QueuedTask, result: TaskResult) -> None:
-        """Record what another machine says of a task. A final word lets its workflow finish."""
+        """Record a task's state on another machine. A final state lets its workflow finish."""
         final = result.state in tasks.FINAL
         if result != entry.result:
             self._mark(entry, {"result" if final else "progress": tasks.stored(result)})

@@ -43,7 +43,7 @@ class Task(NamedTuple):
 
 
 class TaskResult(NamedTuple):
-    """Where a task stands. `note` is our word on it; `output` and `errors` are the program's."""
+    """A task's state. `note` is recall's explanation; `output` and `errors` are the program's."""
 
     state: str = QUEUED
     note: str = ""
@@ -86,7 +86,7 @@ def read_result(data: object) -> TaskResult:
 
 
 def checked(task: Task) -> Task:
-    """`task`, if it makes sense on any machine."""
+    """Return `task`, or raise Refused if it is invalid. The policy is not checked here."""
     capabilities.needed(task.kind, task.grants)
     if not re.fullmatch("[0-9a-f]{12}", task.id) or not re.fullmatch(_MACHINE, task.origin):
         raise Refused("this task is damaged; queue it again")

@@ -34,7 +34,7 @@ def add(script, **fields):
 
 
 def work():
-    daemon.work(once=True, tell=lambda task, result: None)
+    daemon.work(once=True, on_finish=lambda entry: None)
 
 
 def result(task_id):

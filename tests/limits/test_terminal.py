@@ -6,6 +6,7 @@ from importlib.util import find_spec
 
 import pytest
 
+from recall.tasks.queue import QueuedTask
 from recall.tasks.task import Task, TaskResult
 from recall_cli.views import task_view
 from support import need
@@ -76,9 +77,9 @@ def test_a_question_spells_them_out(box, capped):
 def test_a_tasks_output_is_spelt_out(capsys):
     task = Task._make([NASTY] * len(Task._fields))._replace(grants=(NASTY,))
     result = TaskResult._make([NASTY] * len(TaskResult._fields))
-    task_view.whole(task, result, queued=NASTY, cancelling=False)
+    task_view.whole(QueuedTask(task, result, NASTY))
     for as_json in (False, True):
-        task_view.line(task, result, as_json=as_json)
+        task_view.line(QueuedTask(task, result, ""), as_json=as_json)
     shown = capsys.readouterr().out
     assert ("output\n\\x1b]0;owned" in shown, RAW.search(shown)) == (True, None)
 

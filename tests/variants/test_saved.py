@@ -51,11 +51,11 @@ def chat(path):
 
 
 def api(path):
-    return documents.parse(documents.read_text(str(path)), path.name)
+    return documents.parse(documents.read_input(str(path)), path.name)
 
 
 def tokens(path):
-    return design.read(documents.read_text(str(path)), path.name)
+    return design.read(documents.read_input(str(path)), path.name)
 
 
 TURNS = "[['Always use pnpm in the café repo.', 'Never push to main.']]"

@@ -1,6 +1,6 @@
-"""One prompt to an agent or local model, with no one at the keyboard.
+"""Send one prompt to an agent or a local model, unattended.
 
-The prompt goes by stdin, out of sight of `ps`. The agent's permission checks stay on, and it gets
+The prompt goes on stdin, so `ps` cannot show it. The agent's permission checks stay on, and it gets
 only the tools that it is granted: by default none, in an empty folder.
 """
 
@@ -63,7 +63,8 @@ CLIENTS = {
         permissions.gemini,
         lambda out: peek.below(json.loads(out), "response"),
     ),
-    "ollama": Client(("ollama", "run", "--nowordwrap"), permissions.ollama, str, model_flag=""),
+    # Ollama has no tools, and so no flags that permit them.
+    "ollama": Client(("ollama", "run", "--nowordwrap"), lambda *_: [], str, model_flag=""),
 }
 
 

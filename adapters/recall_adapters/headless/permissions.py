@@ -1,4 +1,4 @@
-"""What a task is granted, in each client's own flags. None of them turns a check off."""
+"""A task's grants as each client's flags. No flag turns a permission check off."""
 
 from __future__ import annotations
 
@@ -63,7 +63,7 @@ def codex(grants: Collection[str], scratch: str) -> list[str]:
 
 
 def _codex_servers_off() -> str:
-    """They run outside the sandbox, and no one flag leaves them all out.
+    """Disable each MCP server by name: they run outside the sandbox, and no flag disables all.
 
     A config that we cannot read is an error, as Codex might read it and start them.
     """
@@ -74,7 +74,7 @@ def _codex_servers_off() -> str:
 
 
 def gemini(grants: Collection[str], scratch: str) -> list[str]:
-    """Our denials outrank the user's rules, and our approvals yield to them.
+    """Our denials override the user's rules, and the user's rules override our approvals.
 
     `--allowed-tools` would outrank a user's denial. A policy flag replaces the user's own list
     of policies, so that list is given again.
@@ -101,11 +101,6 @@ def _policy(scratch: str, tools: list[str], decision: str, more: str) -> str:
     rule = f'[[rule]]\ntoolName = {json.dumps(tools)}\ndecision = "{decision}"\n{more}\n'
     files.write(path, rule.encode(), mode=0o600)
     return path
-
-
-def ollama(grants: Collection[str], scratch: str) -> list[str]:
-    """It has no tools."""
-    return []
 
 
 def _chosen(table: dict[str, tuple[str, ...]], grants: Collection[str]) -> list[str]:

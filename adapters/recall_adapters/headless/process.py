@@ -1,4 +1,4 @@
-"""Running a program unattended: it and its helpers end at a time limit, or when we die."""
+"""Run a program unattended. It and its children end at a time limit, or when recall dies."""
 
 from __future__ import annotations
 
@@ -19,8 +19,8 @@ from recall.errors import RecallError
 LATE, STOPPED, FLOODED = "late", "stopped", "flooded"
 
 _GRACE_SECONDS = 2
-# Its stdin closes when we die, even by SIGKILL. An agent needs the TERM to end the commands that
-# it started in groups of their own.
+# Kills the program's process group when stdin closes, which happens however recall dies. TERM comes
+# first, so that an agent can end the commands that it started in other groups.
 _WATCHER = f"""read group && ! read released && kill -TERM "-$group" &&
 sleep {_GRACE_SECONDS} && kill -KILL "-$group"
 """
@@ -49,7 +49,7 @@ def run(
     stop: Callable[[], bool] = bool,
 ) -> Ended:
     """Run `command` to its end. `stop` is asked once a second whether to end it early."""
-    # Files, as a pipe stays open for as long as any helper of the program lives.
+    # Not pipes: a pipe stays open for as long as any child of the program lives.
     with TemporaryFile() as out, TemporaryFile() as err, _watcher() as watch:
         try:
             child = subprocess.Popen(

@@ -16,7 +16,7 @@ _MAC_APP = "/Applications/Tailscale.app/Contents/MacOS/Tailscale"
 
 
 class Machine(NamedTuple):
-    """`host` is what ssh is given. `online` is None where only trying would tell."""
+    """`host` is what ssh is given. `online` is None if it is unknown."""
 
     name: str
     host: str
@@ -89,7 +89,7 @@ def _tailnet() -> list[Machine]:
 
 
 def _machine(node: object, by_name: bool) -> Machine | None:
-    """A peer chooses its own `HostName`, so that only names it and never leads ssh anywhere."""
+    """A peer chooses its own `HostName`, so it is only a label and is never given to ssh."""
     dns, label, system = (str(peek.below(node, key) or "") for key in ("DNSName", "HostName", "OS"))
     addresses = peek.strings(peek.below(node, "TailscaleIPs"))
     hosts = [dns.rstrip("."), *addresses] if by_name else addresses

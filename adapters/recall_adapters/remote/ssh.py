@@ -51,6 +51,6 @@ def run(
 
 
 def complaint(done: subprocess.CompletedProcess[bytes]) -> str:
-    """The last thing that a failed command said."""
+    """The last line of a failed command's stderr, or else its exit status."""
     lines = done.stderr.decode(errors="replace").strip().splitlines()
     return lines[-1].rstrip(".") if lines else f"exit status {done.returncode}"

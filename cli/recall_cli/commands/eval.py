@@ -96,8 +96,7 @@ def redact(
     if which is None or (query is not None and line is not None):
         raise UsageError("give either the entry's query or --line N; see `recall eval redact -h`")
     change = evaluate.redact(repo.require(), file, which, new_query)
-    for warning in change.warnings:
-        output.warn(warning)
+    output.warn(*change.warnings)
     if as_json:
         output.record({"path": change.path, "lines": change.lines, "q": new_query})
     else:

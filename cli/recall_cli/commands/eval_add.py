@@ -32,8 +32,7 @@ def command(query: str, expect: tuple[str, ...], note: str, as_json: bool) -> No
 
     with progress.Bar("indexing") as bar:
         entry, change = evaluate.add(repo.require(), query, expect, note, progress=bar.show)
-    for warning in change.warnings:
-        output.warn(warning)
+    output.warn(*change.warnings)
     if as_json:
         output.record({"path": change.path, **golden.fields_of(entry)})
     else:

@@ -79,11 +79,11 @@ def ui(
     if not options.one_of(web=web, react=react):
         raise click.UsageError("give --web or --react")
     extras.require("generate", "coloraide", "tinycss2")
-    from recall.generate.documents import read_text
+    from recall.generate.documents import read_input
     from recall.generate.ui.generate import generate
 
     repos.refuse_way_out(repos.find(), design)
-    library = generate(read_text(design), design, for_react=react, prefix=prefix)
+    library = generate(read_input(design), design, for_react=react, prefix=prefix)
     texts = {os.path.join(out, name): text for name, text in library.files.items()}
     code = _write(texts, design, force, check, as_json)
     if as_json:

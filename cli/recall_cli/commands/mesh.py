@@ -17,15 +17,15 @@ def command(as_json: bool) -> None:
     from recall_adapters.remote import mesh
 
     machines, warnings = mesh.machines()
-    for warning in warnings:
-        output.warn(warning)
+    output.warn(*warnings)
     width = max((len(machine.name) for machine in machines), default=0)
     for machine in machines:
         if as_json:
             output.record(machine._asdict())
             continue
         style, state = _STATES[machine.online]
-        about = ", ".join(filter(None, [machine.source, machine.os, "this machine" * machine.this]))
+        this = "this machine" if machine.this else ""
+        about = ", ".join(filter(None, [machine.source, machine.os, this]))
         output.say(
             f"{machine.name:{width}}  ", (style, f"{state:8}"), f" {machine.host}  ({about})"
         )

@@ -3,19 +3,15 @@
 from __future__ import annotations
 
 import sys
-from typing import TYPE_CHECKING
 
 import click
 
-from recall import extras, limits
+from recall import extras, files, limits
 from recall.errors import UsageError
 from recall.tasks import capabilities
 from recall.tasks import task as tasks
 from recall_cli import options, output
 from recall_cli.views import task_view
-
-if TYPE_CHECKING:
-    from recall.tasks.queue import QueuedTask
 
 
 @click.group("task", epilog="Example: recall task add harvest && recall daemon --once")
@@ -24,18 +20,12 @@ def command() -> None:
     extras.require("tasks", "dbos")
 
 
-def _line(entry: QueuedTask, as_json: bool) -> None:
-    task, result, queued, cancelling, _ = entry
-    task_view.line(task, result, as_json=as_json, queued=queued, cancelling=cancelling)
-
-
 def _prompt() -> str:
     if sys.stdin is None:
         return ""
     if sys.stdin.isatty():
         output.note("Type the prompt, and then Ctrl-D on a line of its own.")
-    data = limits.read(sys.stdin.buffer, limits.PROMPT_BYTES)
-    return data.decode("utf-8-sig", errors="surrogateescape")
+    return files.decode(limits.read(sys.stdin.buffer, limits.PROMPT_BYTES), "stdin")
 
 
 @command.command(epilog="Example: recall task add codex --allow read --on studio < prompt.txt")
@@ -84,7 +74,7 @@ def add(
     capabilities.needed(kind, grants)
     prompt = _prompt() if kind in capabilities.AGENTS else ""
     requested = tasks.Task("", kind, grants, prompt, model, folder, timeout, repeat, on)
-    _line(manage.add(requested), as_json)
+    task_view.line(manage.add(requested), as_json=as_json)
 
 
 @command.command("list", epilog="Example: recall task list --all --json")
@@ -96,7 +86,7 @@ def list_(everything: bool, as_json: bool) -> None:
 
     entries = manage.listed(None if everything else 20)
     for entry in entries:
-        _line(entry, as_json)
+        task_view.line(entry, as_json=as_json)
     if not entries:
         output.note("no tasks; queue one with `recall task add`")
 
@@ -110,9 +100,9 @@ def show(task_id: str, as_json: bool) -> None:
 
     entry = manage.show(task_id)
     if as_json:
-        _line(entry, as_json)
+        task_view.line(entry, as_json=as_json)
     else:
-        task_view.whole(entry.task, entry.result, queued=entry.queued, cancelling=entry.cancelling)
+        task_view.whole(entry)
 
 
 @command.command(epilog="Example: recall task cancel 3fa9")
@@ -124,7 +114,7 @@ def cancel(task_id: str, force: bool, as_json: bool) -> None:
     from recall_workflows.tasks import manage
 
     entry = manage.cancel(task_id, force=force)
-    _line(entry, as_json)
+    task_view.line(entry, as_json=as_json)
     if not entry.cancelling and entry.result.state != tasks.CANCELLED:
         output.warn("the task had ended already")
 

@@ -15,8 +15,7 @@ if TYPE_CHECKING:
 
 
 def built(result: Built, *, enabled: bool, as_json: bool) -> None:
-    for warning in result.warnings:
-        output.warn(warning)
+    output.warn(*result.warnings)
     if as_json:
         counts = {name: getattr(result, name) for name in ("files", "vectors", "added", "removed")}
         output.record({"enabled": enabled, **_model(result.identity), **counts})
@@ -28,8 +27,7 @@ def built(result: Built, *, enabled: bool, as_json: bool) -> None:
 
 
 def decision(result: SwitchDecision, *, enabled: bool, as_json: bool) -> None:
-    for warning in result.warnings:
-        output.warn(warning)
+    output.warn(*result.warnings)
     if result.refusal:
         output.warn(f"{result.refusal}; to switch over anyway, add --force")
     judged, compared = result.verdict, result.comparison

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, astuple
 
 from recall_cli import output
 from recall_eval import golden, metrics, runner, verdict
-from recall_eval.comparison import GOAL, Comparison
+from recall_eval.comparison import GOAL, Comparison, score
 from recall_eval.golden import GoldenQuery
 from recall_eval.verdict import K
 from recall_workflows.evaluate import EvalRun
@@ -17,10 +17,8 @@ _TREND_LINES = 10
 
 
 def scores(run: EvalRun, k: int, *, as_json: bool) -> None:
-    for warning in run.warnings:
-        output.warn(warning)
-    ranks = [outcome.rank for outcome in run.outcomes]
-    recall, mrr = metrics.recall_at(k, ranks), metrics.mrr_at(k, ranks)
+    output.warn(*run.warnings)
+    recall, mrr = astuple(score(run.outcomes, k))
     if as_json:
         for outcome in run.outcomes:
             result = {"hit": bool(outcome.rank), "rank": outcome.rank or None}
@@ -37,10 +35,8 @@ def scores(run: EvalRun, k: int, *, as_json: bool) -> None:
 
 
 def report(run: EvalRun, compared: Comparison | None, *, as_json: bool) -> None:
-    for warning in run.warnings:
-        output.warn(warning)
-    ranks = [outcome.rank for outcome in run.outcomes]
-    recall, mrr = metrics.recall_at(K, ranks), metrics.mrr_at(K, ranks)
+    output.warn(*run.warnings)
+    recall, mrr = astuple(score(run.outcomes))
     judged = verdict.judge(run.outcomes)
     if as_json:
         more = {"compare": comparison_fields(compared)} if compared else {}
@@ -48,7 +44,7 @@ def report(run: EvalRun, compared: Comparison | None, *, as_json: bool) -> None:
         return
     output.say(_title("eval report", run, K))
     for name, mean in ((f"recall@{K}", recall), ("MRR", mrr)):
-        low, high = metrics.interval(mean, len(ranks))
+        low, high = metrics.interval(mean, len(run.outcomes))
         output.say(f"{name} {mean:.2f} (95% interval {low:.2f} to {high:.2f})")
     _misses(run)
     _trend(run)
@@ -71,8 +67,8 @@ def say_comparison(compared: Comparison) -> None:
     output.say()
     answer = "shows a gain" if compared.gain else "shows no gain"
     output.say(("bold", f"comparison: hybrid search {answer}"))
-    for name, score in (("lexical", compared.lexical), ("hybrid", compared.hybrid)):
-        output.say(f"  {name:8} recall@{K} {score.recall:.2f}  MRR {score.mrr:.2f}")
+    for name, each in (("lexical", compared.lexical), ("hybrid", compared.hybrid)):
+        output.say(f"  {name:8} recall@{K} {each.recall:.2f}  MRR {each.mrr:.2f}")
     for mark, entries in ((("green", "won "), compared.won), (("red", "lost"), compared.lost)):
         for entry in entries:
             output.say("  ", mark, "  ", _one_line(entry))

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from recall import paths
 from recall.tasks import task as tasks
-from recall.tasks.task import Task, TaskResult
 from recall_cli import output
+
+if TYPE_CHECKING:
+    from recall.tasks.queue import QueuedTask
 
 _STYLES = {tasks.DONE: "green", tasks.CANCELLED: "dim"}
 
 
-def line(
-    task: Task, result: TaskResult, *, as_json: bool, queued: str = "", cancelling: bool = False
-) -> None:
+def line(entry: QueuedTask, *, as_json: bool) -> None:
+    task, result, queued, cancelling, _ = entry
     if as_json:
         times = {"queued": queued, "cancelling": cancelling} if queued else {}
         output.record({**task._asdict(), **result._asdict(), **times})
@@ -21,16 +24,17 @@ def line(
     state = "cancelling" if cancelling else result.state
     place = f" on {task.on}" if task.on else f" from {task.origin}" if task.origin else ""
     words = " ".join(task.prompt[:400].split())
-    about = f"  {words[:47]}{'...' * (len(words) > 47)}" if words else ""
+    about = f"  {words[:47]}{'...' if len(words) > 47 else ''}" if words else ""
     note = f"  ({result.note})" if result.note else ""
     output.say(f"{task.id}  ", (style, f"{state:11}"), f" {task.kind}{place}{about}", ("dim", note))
 
 
-def whole(task: Task, result: TaskResult, *, queued: str, cancelling: bool) -> None:
+def whole(entry: QueuedTask) -> None:
+    task, result, queued, cancelling, _ = entry
     facts = {
         "task": task.id,
         "kind": " ".join(filter(None, [task.kind, task.model])),
-        "state": result.state + ", being cancelled" * cancelling,
+        "state": f"{result.state}, being cancelled" if cancelling else result.state,
         "note": result.note,
         "on": task.on,
         "from": task.origin,

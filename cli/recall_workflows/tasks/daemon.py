@@ -1,4 +1,4 @@
-"""The worker. It may be killed at any moment: DBOS hands the next one what it left."""
+"""The worker. It may be killed at any moment: DBOS gives its unfinished tasks to the next one."""
 
 from __future__ import annotations
 
@@ -16,19 +16,19 @@ from recall.errors import Locked, Refused
 from recall.tasks import queue as queues
 from recall.tasks import task as tasks
 from recall.tasks.queue import Queue, QueuedTask
-from recall.tasks.task import Task, TaskResult
+from recall.tasks.task import TaskResult
 from recall_workflows.tasks import exchange, execute, notes
 
 MAX_STARTS = 5
-"""A task that takes the machine down with it must not do so for ever."""
+"""Limits the restarts of a task that crashes the machine each time."""
 
 _Stored = dict[str, Any]
-_OnFinish = Callable[[Task, TaskResult], None]
+_OnFinish = Callable[[QueuedTask], None]
 _MIN_PAUSE_SECONDS, _MAX_PAUSE_SECONDS = 5, 120
 
 
 def work(*, once: bool, on_finish: _OnFinish) -> None:
-    """Run tasks, and `tell` of each that ends. `once` stops when only waiting is left."""
+    """Run tasks. With `once`, return when all that are left wait for other machines."""
     with queues.opened() as queue, ExitStack() as stack:
         try:
             stack.enter_context(lock.held(queues.daemon_lock(), wait=2))
@@ -77,7 +77,7 @@ def _launch(queue: Queue, on_finish: _OnFinish, stopping: Event) -> None:
 
     @DBOS.step(name="begin")
     def begin() -> str:
-        """DBOS replays a step's answer, so after a crash this names a worker that is gone."""
+        """DBOS replays a step's result, so after a crash this returns the dead worker's id."""
         return this_worker
 
     @DBOS.step(name="attempt")
@@ -107,8 +107,8 @@ def _launch(queue: Queue, on_finish: _OnFinish, stopping: Event) -> None:
             entry = queue.get(queues.key_of(task))
             outcome = tasks.stored(entry.result if entry else TaskResult(tasks.CANCELLED))
         result = notes.filed(task, tasks.read_result(outcome))
-        on_finish(task, result)
-        # Left to itself, DBOS would look for the next task in a second.
+        on_finish(QueuedTask(task, result, queued=""))
+        # Without this, DBOS waits a second before it takes the next task.
         Timer(0.05, wake).start()
         return tasks.stored(result)
 
@@ -127,7 +127,7 @@ def _launch(queue: Queue, on_finish: _OnFinish, stopping: Event) -> None:
 
     @DBOS.workflow(name=queues.SEND, serialization_type=portable)
     def send(stored: _Stored) -> _Stored:
-        """It is held back until the other machine has given its final word."""
+        """Delayed until the other machine reports a final state."""
         return finish(stored, None)
 
     queue.register()
@@ -136,7 +136,7 @@ def _launch(queue: Queue, on_finish: _OnFinish, stopping: Event) -> None:
 
 
 class _RemotePoller:
-    """Talks to each machine that has tasks of ours: soon after news, and then ever less often."""
+    """Polls each machine that has tasks of ours: often after a change, then less and less."""
 
     def __init__(self, queue: Queue, pool: ThreadPoolExecutor) -> None:
         self._queue, self._pool = queue, pool
@@ -154,9 +154,8 @@ class _RemotePoller:
         for host in held.keys() - self._requests.keys():
             if held[host] != self._seen.get(host):
                 self._seen[host], self._changed_at[host] = held[host], now
-            pause = min(
-                max(_MIN_PAUSE_SECONDS, (now - self._changed_at[host]) / 4), _MAX_PAUSE_SECONDS
-            )
+            unchanged = now - self._changed_at[host]
+            pause = min(max(_MIN_PAUSE_SECONDS, unchanged / 4), _MAX_PAUSE_SECONDS)
             if host not in self._polled_at or now - self._polled_at[host] >= pause:
                 self._polled_at[host] = now
                 self._requests[host] = self._pool.submit(exchange.catch_up, self._queue, held[host])

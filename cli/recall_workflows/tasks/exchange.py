@@ -1,6 +1,6 @@
-"""Both ends of the one conversation between machines: tasks go out, and their states come back.
+"""Both ends of the protocol between machines: a request holds tasks, and its reply their states.
 
-Saying it all again is harmless, since a queue takes an id once. So a lost reply costs nothing.
+A queue accepts each id once, so a request whose reply was lost is safe to send again.
 """
 
 from __future__ import annotations
@@ -58,7 +58,7 @@ def catch_up(queue: Queue, entries: Sequence[QueuedTask]) -> None:
     """Bring the held tasks of one machine up to date. If it cannot be reached, they wait."""
     for entry in entries:
         if entry.result.state in tasks.FINAL:
-            queue.report(entry, entry.result)  # The last catching up was cut short.
+            queue.report(entry, entry.result)  # An earlier call was interrupted.
     left = [entry for entry in entries if entry.result.state not in tasks.FINAL]
     while batch := left[:BATCH]:
         try:

@@ -19,14 +19,13 @@ from recall_workflows.tasks import kept, notes
 
 
 def execute(task: Task, cancelled: Callable[[], bool]) -> TaskResult:
-    """Whatever goes wrong is a result."""
+    """Run a task. An error is returned as a refused or failed result."""
     started = writing.now()
     try:
         result = _outcome(task, _run(task, policy.folder_for(task), cancelled))
     except (RecallError, OSError) as error:
-        result = TaskResult(
-            tasks.REFUSED if isinstance(error, Refused) else tasks.FAILED, str(error)
-        )
+        state = tasks.REFUSED if isinstance(error, Refused) else tasks.FAILED
+        result = TaskResult(state, str(error))
     machine = authorship.machine_name()
     return result._replace(machine=machine, started=started, finished=writing.now())
 

@@ -17,7 +17,7 @@ _TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 
 def of(result: TaskResult) -> TaskResult:
-    """Both machines apply it, as one that was deployed a secret has no store that names it."""
+    """Mask and shorten a result. Both machines do so, as each may know secrets the other lacks."""
     if not (result.output or result.errors or result.remember):
         return result
     stored = surface.load()

@@ -18,7 +18,7 @@ from recall_workflows.tasks import exchange, kept
 
 
 def add(requested: Task) -> QueuedTask:
-    """Queue a task. In `wish`, `on` and `folder` are as the user gave them."""
+    """Queue a task. In `requested`, `on` and `folder` are as the user gave them."""
     if os.environ.get(tasks.VARIABLE):
         raise Refused(
             "a task queues no other task, which might be allowed more than it is;"
@@ -50,7 +50,7 @@ def show(start: str) -> QueuedTask:
 
 
 def cancel(start: str, *, force: bool = False) -> QueuedTask:
-    """`force` gives up on a machine that cannot be told."""
+    """With `force`, mark the task cancelled even if its machine cannot be reached."""
     with queues.opened() as queue:
         entry = queue.find(start)
         if entry.result.state not in tasks.FINAL:
@@ -75,7 +75,7 @@ def _completed(requested: Task) -> Task:
         folder = repo.top if repo else os.curdir
     if folder and not (requested.on and folder.startswith("~")):
         folder = os.path.abspath(os.path.expanduser(folder))
-        # The other machine's home is elsewhere, and our shell has spelt ours out.
+        # The shell expanded `~` to our home. Put it back, as the other machine's home differs.
         folder = paths.shown(folder) if requested.on else folder
     return requested._replace(
         id=os.urandom(6).hex(),
@@ -105,7 +105,7 @@ def _fresh(queue: Queue, entry: QueuedTask) -> QueuedTask:
 
 
 def _explained(entry: QueuedTask) -> QueuedTask:
-    """Say so if a task waits for this machine's daemon, and there is none."""
+    """Add a note if a task waits for this machine's daemon, and there is none."""
     state = entry.result.state
     if entry.held and entry.result.remember:
         cause = "its notes are not in the inbox yet"

@@ -37,9 +37,8 @@ def from_manifest(manifest: manifests.Manifest, name: str = "") -> Program:
     if stated.openapi:
         api = _openapi(os.path.join(manifest.folder, stated.openapi), name)
     else:
-        api = HttpApi(
-            name, manifest.description, "", "", tuple(map(listed.operation, stated.commands))
-        )
+        commands = tuple(map(listed.operation, stated.commands))
+        api = HttpApi(name, manifest.description, "", "", commands)
     operations = api.operations
     if stated.token_env:
         header, scheme = stated.key_header or "Authorization", "" if stated.key_header else "Bearer"
@@ -63,7 +62,7 @@ def from_manifest(manifest: manifests.Manifest, name: str = "") -> Program:
 
 def _openapi(path: str, name: str) -> HttpApi:
     extras.require("generate", "openapi_spec_validator")
-    document = documents.parse(documents.read_text(path), path)
+    document = documents.parse(documents.read_input(path), path)
     if not isinstance(document, dict) or not document.keys() & {"openapi", "swagger"}:
         raise Refused(f"{path} has no `openapi` key; give OpenAPI 3.0 or 3.1, or a plugin.toml")
     info = document.get("info")
@@ -76,6 +75,6 @@ def _program(api: HttpApi, path: str) -> Program:
     if not api.operations:
         reasons = "".join(f"\n  {u.method} {u.path}: {u.reason}" for u in api.unsupported)
         raise Refused(
-            f"{path} has no operation that can become a command; add or mend one{reasons}"
+            f"{path} has no operation that can become a command; add a supported one{reasons}"
         )
     return Program(program.render(api), api, program.command_names(api))

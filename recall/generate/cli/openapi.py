@@ -1,4 +1,4 @@
-"""OpenAPI 3.0 and 3.1 as an Api."""
+"""OpenAPI 3.0 and 3.1 as an HttpApi."""
 
 from __future__ import annotations
 
@@ -44,9 +44,9 @@ def read(document: JsonObject, path: str, name: str) -> HttpApi:
 
 
 def _violations(document: JsonObject, version: str) -> tuple[str, ...]:
-    """Published files often bend the standard where it does not matter, so these only warn.
+    """Published files often break the standard in harmless ways, so these only warn.
 
-    The library's `validate` would open what a `$ref` names. Its schema takes the file as data.
+    The library's `validate` would open each `$ref`, so only its JSON Schema is used.
     """
     from openapi_spec_validator import schemas
 
@@ -188,7 +188,7 @@ class _OpenApiReader:
         return media_type, fields
 
     def _accept(self, node: JsonObject) -> str:
-        """What a success comes as, JSON for choice. A response that we cannot read is no loss."""
+        """The media type of a successful response, preferably JSON. Empty if it is unknown."""
         offered: list[str] = []
         try:
             for status, response in mapping(node.get("responses"), "`responses`").items():

@@ -1,4 +1,4 @@
-"""An Api as the text of a click program."""
+"""An HttpApi as the text of a click program."""
 
 from __future__ import annotations
 
@@ -76,7 +76,7 @@ def render(api: HttpApi) -> str:
 
 
 def _prose(text: str, paragraphs: int | None = None) -> str:
-    """Text for a help page, with nothing in it that steers click or a terminal."""
+    """Text for a help page, without control characters that click or a terminal would act on."""
     kept = [
         " ".join("".join(c if c.isprintable() else " " for c in paragraph).split())
         for paragraph in text.split("\n\n")
@@ -116,7 +116,7 @@ def _is_switch(parameter: Parameter) -> bool:
 
 
 def _options(operation: ApiOperation) -> list[_Option]:
-    flags = Names([*_OWN_FLAGS, *["body"] * bool(operation.media_type)])
+    flags = Names([*_OWN_FLAGS, "body"] if operation.media_type else _OWN_FLAGS)
     variables = Names(_NOT_VARIABLES, "_")
     options = []
     for parameter in operation.parameters:
@@ -129,7 +129,8 @@ def _options(operation: ApiOperation) -> list[_Option]:
                 flag = flags.take(wanted)
             flags.take(f"no-{flag}")
         name = _identifier(flag)
-        options.append(_Option(parameter, flag, variables.take(name + "_" * (name in variables))))
+        variable = variables.take(f"{name}_" if name in variables else name)
+        options.append(_Option(parameter, flag, variable))
     return options
 
 

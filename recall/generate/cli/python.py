@@ -25,7 +25,7 @@ class CallCode:
 
 
 def lines(value: object, indent: int = 0, before: str = "", after: str = "") -> list[str]:
-    """A Call, Code, list, text or number as source, broken over lines where it is too long."""
+    """A CallCode, Code, list, text or number as source, broken over lines where it is too long."""
     margin = " " * indent
     whole = f"{margin}{before}{_flat(value)}{after}"
     if len(whole) <= WIDTH:

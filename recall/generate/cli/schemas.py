@@ -96,7 +96,7 @@ class Schemas:
 
     def _referred(self, reference: str, depth: int) -> JsonObject:
         if reference not in self._flat:
-            # A schema that includes itself learns nothing more the second time.
+            # This placeholder ends the recursion of a schema that includes itself.
             self._flat[reference] = {}
             try:
                 self._flat[reference] = self.flat(self._target(reference), depth + 1)

@@ -62,7 +62,7 @@ STATES = (
     "visited", "selected", "checked", "indeterminate", "invalid", "loading",
     "hover", "focus", "active", "disabled",
 )  # fmt: skip
-"""Where two states hold at once, the later prevails."""
+"""Where two states apply at once, the later one wins."""
 _SPELLINGS = {state: state for state in STATES} | {
     "hovered": "hover",
     "focused": "focus",
@@ -109,7 +109,7 @@ def _kind(name: str) -> Kind:
         name = name.replace(compound, word)
     kinds = [_KINDS[word] for word in name.split("-") if word in _KINDS]
     if kinds[:1] == [_BUTTON] and kinds[-1] not in (_BOX, _TEXT):
-        return _BUTTON  # `button-link` and `button-pill` are looks.
+        return _BUTTON  # `button-link` and `button-pill` are styles of a button.
     specific = [kind for kind in kinds if kind != _KINDS["field"]]
     if specific and specific[-1].is_field:
         return specific[-1]  # `select-field` is a select.

@@ -69,7 +69,7 @@ def _fixed(declarations: str) -> dict[str, str]:
 
 
 def used(styles: Mapping[str, Token]) -> dict[str, str]:
-    """An alias is looked through, so that a part of a page can set the token anew."""
+    """The declarations. An alias gives its target, so that part of a page can override that."""
     found = {css: token.css if token.is_alias else token.use for css, token in styles.items()}
     if {"border-color", "border-width"} & found.keys() and "border" not in found:
         return {"border-style": "solid", "border-width": "1px"} | found
@@ -77,7 +77,7 @@ def used(styles: Mapping[str, Token]) -> dict[str, str]:
 
 
 def component(subject: Component, name: str) -> str:
-    """The rules of the class `name`. States weigh alike, so that their order decides."""
+    """The rules of the class `name`. All states have one specificity, so order decides."""
     kind, own = subject.kind, f".{name}"
     shape = kind.attributes.get("role") or kind.attributes.get("type", "")
     base = _fixed(f"box-sizing: border-box; margin: 0; {_LAYOUTS[kind.layout]}")

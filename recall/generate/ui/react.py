@@ -42,8 +42,8 @@ def _element(component: Component, name: str, class_name: str) -> str:
     kind = component.kind
     tag = kind.element
     own = {flag: f"{flag}?: boolean" for flag in component.flags}
-    omitted = [*kind.attributes, *["children"] * (tag in ("input", "textarea", "hr"))]
-    attributes = ['type="button"'] * (tag == "button")
+    omitted = [*kind.attributes, *(["children"] if tag in ("input", "textarea", "hr") else [])]
+    attributes = ['type="button"'] if tag == "button" else []
     attributes += [
         f"{aria}={{{flag}{' ?? false' if aria == 'aria-pressed' else ' || undefined'}}}"
         for flag, aria in component.flags.items()

@@ -6,18 +6,19 @@ import re
 
 from markdown_it import MarkdownIt
 
+from recall import markdown
 from recall.errors import BadFile
 from recall.generate.documents import Map, parse_yaml
-
-_FRONT_MATTER = re.compile(r"(\s*+)---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
 
 
 def read(text: str, path: str) -> Map:
     text = re.sub(r"\r\n?", "\n", text)
     blocks, body = [], text
-    if front := _FRONT_MATTER.match(text):
-        blocks.append((front[2], front[1].count("\n") + 2))
-        body = "\n" * front[0].count("\n") + text[front.end() :]
+    lines = text.lstrip().split("\n")
+    if lines[0].startswith("---") and (end := markdown.frontmatter_end(lines)):
+        blank = text[: text.index("---")].count("\n")
+        blocks.append(("\n".join([*lines[1 : end - 1], ""]), blank + 2))
+        body = "\n" * (blank + end) + "\n".join(lines[end:])
     headings = set()
     tokens = MarkdownIt().parse(body)
     for index, token in enumerate(tokens):

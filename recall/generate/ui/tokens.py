@@ -127,9 +127,8 @@ class _TokenReader:
         if errors:
             raise Refused("\n".join(map(str, sorted(errors.values(), key=lambda e: e.line))))
         tokens = {path: self.tokens[path] for path in self.leaves if path in self.tokens}
-        return DesignSystem(
-            str(self.source.get("name") or "Components"), tokens, entries, self.warnings
-        )
+        title = str(self.source.get("name") or "Components")
+        return DesignSystem(title, tokens, entries, self.warnings)
 
     def warn(self, line: int, code: str, message: str) -> None:
         self.warnings.append(Finding(self.path, line, code, message))

@@ -59,8 +59,8 @@ def preview(design: DesignSystem, components: Sequence[Component], prefix: str) 
 
 
 def _shown(component: Component) -> list[str]:
-    native = ["checked"] * (component.kind.layout == "choice")
-    return ["", *native, *component.flags, *["disabled"] * component.kind.can_disable]
+    native = ["checked"] if component.kind.layout == "choice" else []
+    return ["", *native, *component.flags, *(["disabled"] if component.kind.can_disable else [])]
 
 
 def _sample(component: Component, prefix: str, state: str) -> str:
@@ -68,8 +68,8 @@ def _sample(component: Component, prefix: str, state: str) -> str:
     words = (state or component.name.replace("-", " ")).capitalize()
     attributes, content = [state], words
     if kind.is_field:
-        attributes += [f'label="{words}"', 'value="Text"' * (kind.layout == "entry")]
-        content = "<option>Text</option>" * (kind.element == "select")
+        attributes += [f'label="{words}"', 'value="Text"' if kind.layout == "entry" else ""]
+        content = "<option>Text</option>" if kind.element == "select" else ""
     elif kind.element == "a":
         attributes.append('href="#"')
     sample = f"<{' '.join(filter(None, [tag, *attributes]))}>{content}</{tag}>"

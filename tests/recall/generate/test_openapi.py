@@ -47,7 +47,7 @@ def filled_with(text):
 
 @given(text=texts, indent=st.sampled_from([0, 4, 12]))
 def test_a_literal_spells_its_text(text, indent):
-    lines = python.lines([text, python.Call("dict", key=text)], indent)
+    lines = python.lines([text, python.CallCode("dict", key=text)], indent)
     source = "\n".join(lines).strip()
     assert eval(source) == [text, {"key": text}]
     assert source.isascii()

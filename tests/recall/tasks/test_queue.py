@@ -225,7 +225,7 @@ def test_a_damaged_task_is_refused(change):
 
 def test_a_queue_that_cannot_be_used_says_why(home):
     database(home).mkdir(parents=True)
-    with pytest.raises(RecallError, match="unable to open database file; mend that"):
+    with pytest.raises(RecallError, match="unable to open database file; check its rights"):
         manage.listed(1)
     database(home).rmdir()
     home.write(database(home), "not a database, " * 100)
