@@ -4,28 +4,23 @@ import json
 import re
 import shlex
 import shutil
+from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from helpers import notes
-from support import RECALL, ROOT
+from helpers.sshd import sshd
+from support import RECALL, ROOT, need
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-RUN_ELSEWHERE = {
-    "embeddings": "embeddings/test_enable.py",
-    "generators": "generators/test_files.py",
-    "own-commands": "plugins/test_own_commands.py",
-    "plugins": "plugins/test_adr.py",
-    "secrets": "secrets/test_deploy.py",
-}
 # Dates, times and digests differ from run to run.
 VARYING = r"(\d{4}-?\d\d-?\d\d(?:T[\d:]+Z)?|\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{4,}\b|\.\.\.)"
 
 
 def examples(page):
     blocks = re.findall(r"^```console\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
-    return re.findall(r"^\$ recall (.*)\n((?:[^$\n].*\n)*)", "\n".join(blocks), re.M)
+    return re.findall(r"^\$ recall (.*)\n((?:(?!\$ ).*\n)*)", "".join(blocks), re.M)
 
 
 def pattern(line):
@@ -57,6 +52,20 @@ class Scenes:
         box.claim("pref-a", "Use pnpm, never npm", modality="must", why="the lockfile is pnpm's")
 
     @staticmethod
+    def embeddings(box):
+        pytest.importorskip("onnxruntime")
+        model = ROOT / ".venv/tools/embedding-models/onnx"
+        need(model.exists(), "the models: .ci/tools/embedding-models")
+        box.env.update(HF_HUB_OFFLINE="1", OMP_NUM_THREADS="1")
+        settings = f'[embeddings]\nprovider = "onnx"\nonnx_model = {json.dumps(str(model))}\n'
+        box.write(box.home / ".recall/config.toml", settings)
+        box.write("docs/parking.md", "# Parking\n\nLeave your automobile in the garage.\n")
+        box.write("docs/canteen.md", "# Canteen\n\nSoup is served from noon.\n")
+        entry = {"expect": ["docs/parking.md"], "note": "paraphrase"}
+        lines = [{"q": f"vehicle {n}", "added": f"2026-01-{n:02}", **entry} for n in range(1, 31)]
+        box.write("docs/recall-eval.jsonl", "".join(json.dumps(line) + "\n" for line in lines))
+
+    @staticmethod
     def eval(box):
         Scenes.README(box)
         box.write("docs/login.md", "# Login\n\n## Access\n\nKeys are replaced monthly.\n")
@@ -64,6 +73,12 @@ class Scenes:
         entry = {"expect": ["docs/login.md"], "added": "2026-01-05"}
         more = "".join(json.dumps({"q": f"query {n}", **entry}) + "\n" for n in range(11))
         box.write("docs/recall-eval.jsonl", box.read("docs/recall-eval.jsonl") + more)
+
+    @staticmethod
+    def generators(box):
+        pytest.importorskip("coloraide")
+        for sample in ("pets.yaml", "DESIGN.md"):
+            shutil.copy(ROOT / "tests/recall/generate" / sample, box.repo)
 
     @staticmethod
     def harvest(box):
@@ -104,6 +119,25 @@ class Scenes:
         box.commit()
 
     @staticmethod
+    def plugins(box):
+        pytest.importorskip("pluggy")
+        pytest.importorskip("coloraide")
+        box.names = {"HASH": box.recall("plugin", "plan", "adr", "--json").records[0]["hash"]}
+
+    @staticmethod
+    def secrets(box):
+        pytest.importorskip("cryptography")
+        box.env["RECALL_PASSPHRASE"] = "correct horse"
+        box.write("key.txt", "Zq8vT3mK9xW4\n")
+        box.write("start.sh", '[ "$API_KEY" = Zq8vT3mK9xW4 ] && echo started\n')
+        remote = box.root / "web1"
+        box.write(remote / "app/.env", "PORT=80\n")
+        box.servers.enter_context(sshd(box, remote))
+        yield from range(4)
+        [plan] = box.recall("secret", "deploy", "web1:app/.env", "--json").records
+        box.names = {"5c0f...": plan["hash"]}
+
+    @staticmethod
     def upgrade(box):
         box.recall("init")
         box.recall("install", "claude")
@@ -131,17 +165,27 @@ def name(page):
     return page.relative_to(ROOT).as_posix().removeprefix("docs/").removesuffix(".md")
 
 
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if examples(page) and name(page) not in RUN_ELSEWHERE], ids=name
-)
-def test_a_pages_examples_print_what_it_shows(box, page):
+def test_no_example_stands_where_it_is_not_run():
+    for page in PAGES:
+        written = re.findall(r"^\s*\$ recall (.*)", page.read_text("utf-8"), re.M)
+        assert written == [command for command, _ in examples(page)], page
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=name)
+def test_a_pages_examples_print_what_it_shows(box, page, request):
+    box.servers = ExitStack()
+    request.addfinalizer(box.servers.close)
     box.env["RECALL_MACHINE"], box.names = "desk", {}
     scene = getattr(Scenes, name(page).replace("import", "import_"), lambda box: None)
     steps = scene(box) or iter(())
     for command, shown in examples(page):
         next(steps, None)
         words = [box.names.get(word, word) for word in shlex.split(command, comments=True)]
-        result = box.recall(*words, code=None)
+        stdin = ""
+        if words[-2:-1] == ["<"]:
+            words, stdin = words[:-2], box.read(words[-1])
+        result = box.recall(*words, stdin=stdin, code=None)
+        shown = shown.replace("HASH", box.names.get("HASH", "HASH"))
         assert result.code in (0, 1) or shown.startswith("recall: "), result
         printed = result.out + result.err
         missing = [line for line in shown.splitlines() if not re.search(pattern(line), printed)]

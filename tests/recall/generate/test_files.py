@@ -1,14 +1,13 @@
 """What `recall generate` does to the files at `--out`."""
 
 import os
-import re
 from pathlib import Path
 
 import pytest
 
 from recall.errors import Refused
 from recall.generate import stamped
-from support import ROOT, snapshot
+from support import snapshot
 
 DESIGN = Path(__file__).with_name("DESIGN.md")
 
@@ -67,16 +66,6 @@ def test_check_json_warnings_and_refusals(box):
     assert "{colors.gone}" in box.recall(*ui, code=65).err
     assert snapshot(box.repo / "ui") == before
     assert "--web or --react" in box.recall("generate", "ui", "--out", "ui", code=64).err
-
-
-def test_the_manuals_examples_run(box, pets_spec):
-    box.write("pets.yaml", pets_spec.read_bytes())
-    box.write("DESIGN.md", DESIGN.read_bytes())
-    page = (ROOT / "docs/generators.md").read_text(encoding="utf-8")
-    shown = re.findall(r"^\$ recall (.*)\n((?:[^$`].*\n)*)", page, re.MULTILINE)
-    assert len(shown) == 2
-    for command, lines in shown:
-        assert box.recall(*command.split()).out == lines
 
 
 def test_not_even_force_overwrites_the_input(box, pets_spec):
