@@ -16,7 +16,8 @@ _EVERY_INTERFACE = ("", "0.0.0.0", "::")
 
 def load(request: Request) -> Model:
     fix = "start Ollama, with a model such as `ollama pull all-minilm`"
-    server = web.Server(address(os.environ.get("OLLAMA_HOST", "")), fix, patient=request.building)
+    url = address(os.environ.get("OLLAMA_HOST", ""))
+    server = web.JsonClient(url, fix, patient=request.building)
 
     def encode(texts: Sequence[str]) -> Any:
         answer = server.ask("/api/embed", {"model": name, "input": list(texts)})
@@ -37,7 +38,7 @@ def address(given: str) -> str:
         parts = urlsplit(given if "://" in given else f"//{given}")
         host, port = parts.hostname or "", parts.port
     except ValueError:
-        raise Unavailable("OLLAMA_HOST is not a host and port; mend or unset it") from None
+        raise Unavailable("OLLAMA_HOST is not a host and port; set it to HOST:PORT") from None
     host = _HOST if host in _EVERY_INTERFACE else f"[{host}]" if ":" in host else host
     # Ollama reads it so: with a scheme, the default port is the scheme's.
     ending = f":{port or _PORT}" if port or not parts.scheme else ""
@@ -47,7 +48,7 @@ def address(given: str) -> str:
     return url
 
 
-def _choose(server: web.Server, request: Request) -> tuple[str, str]:
+def _choose(server: web.JsonClient, request: Request) -> tuple[str, str]:
     """The configured model, else the one in use, else the first that embeds; and its digest."""
     try:
         # A model with a remote host runs in Ollama's cloud.
@@ -67,5 +68,5 @@ def _choose(server: web.Server, request: Request) -> tuple[str, str]:
     return name, digests[name]
 
 
-def _embeds(server: web.Server, name: str) -> bool:
+def _embeds(server: web.JsonClient, name: str) -> bool:
     return "embedding" in server.ask("/api/show", {"model": name}).get("capabilities", ())
