@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from recall import files, locations, lock
+from recall import files, locations, lock, ownership
 from recall.errors import BadFile
 
 VERSION = 1
@@ -28,6 +28,10 @@ class Entry(NamedTuple):
     backup: str = ""
     folders: tuple[str, ...] = ()
     vault: str = ""
+
+    def is_untouched(self, data: bytes | None) -> bool:
+        """Whether `data`, the file's bytes now, are those that we left there."""
+        return ownership.state(data, self.sha256) == ownership.OURS
 
 
 def path() -> str:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from recall import files, paths
 from recall.errors import BadFile, Refused
+from recall.files import FileChange
 from recall.git import queries
 from recall.git.repo import Repo
 from recall_adapters.settings import launcher
@@ -34,14 +35,6 @@ _MARKER = re.compile(rb"^# recall:(begin|end)\b.*", re.MULTILINE)
 _SHELL = re.compile(rb"#![ \t]*\S*/(?:env[ \t]+(?:-S[ \t]+)?)?(?:ba|da|k|z|a)?sh(?:[ \t].*)?")
 
 
-class Edit(NamedTuple):
-    """A hook file's bytes before and after. None stands for no file."""
-
-    path: str
-    old: bytes | None
-    new: bytes | None
-
-
 class Manual(NamedTuple):
     """Why the user has to put LINE_TO_ADD in the script at `path`."""
 
@@ -49,25 +42,25 @@ class Manual(NamedTuple):
     reason: str
 
 
-def plan_install(repo: Repo) -> list[Edit | Manual]:
+def plan_install(repo: Repo) -> list[FileChange | Manual]:
     """What makes each commit run the check. Nothing is written."""
     folder = _hooks_folder(repo)
     path = _script_in(folder)
     if husky := _husky_script(folder):
         if _calls_us(husky):
-            return [Edit(husky, old := files.read(husky), old)]
+            return [FileChange(husky, old := files.read(husky), old)]
         lasting = [Manual(husky, "husky rewrites its own hooks on each package install")]
     else:
         lasting = []
     old = _read(path)
     if old and _calls_us(path) and not _MARKER.search(old) and os.access(path, os.X_OK):
-        return [Edit(path, old, old)]
+        return [FileChange(path, old, old)]
     if reason := _not_ours_to_edit(repo, path) or _cannot_hold_our_lines(path, old):
         return [Manual(husky or path, reason)]
-    return [Edit(path, old, _with_block(old, path)), *lasting]
+    return [FileChange(path, old, _with_block(old, path), mode=0o777), *lasting]
 
 
-def plan_uninstall(repo: Repo) -> list[Edit]:
+def plan_uninstall(repo: Repo) -> list[FileChange]:
     """What takes our lines out, also from a hook that another tool has since displaced."""
     edits = []
     default = os.path.realpath(os.path.join(repo.common_dir, "hooks"))
@@ -77,12 +70,8 @@ def plan_uninstall(repo: Repo) -> list[Edit]:
             old = _read(path)
             if old and _MARKER.search(old) and not os.path.islink(path):
                 new = _without_block(old, path)
-                edits.append(Edit(path, old, None if new == _OWN_HEAD else new))
+                edits.append(FileChange(path, old, None if new == _OWN_HEAD else new))
     return edits
-
-
-def apply(edit: Edit) -> None:
-    files.FileChange(edit.path, edit.old, edit.new, mode=0o777).apply()
 
 
 def _hooks_folder(repo: Repo) -> str:
@@ -136,7 +125,7 @@ def _cannot_hold_our_lines(path: str, script: bytes | None) -> str | None:
         return "it is not a shell script (have it run the line through `sh -c`)"
     if not os.access(path, os.X_OK):
         return "it is not executable, so git skips it (`chmod +x` turns it on)"
-    if not os.stat(path).st_mode & 0o222 or not os.access(path, os.W_OK):
+    if not files.is_writable(path):
         return "it is read-only"
     return None
 

@@ -10,8 +10,8 @@ from recall.finding import Finding
 from recall.git import repo as repos
 from recall.vault.draft import NO_MODALITY, Draft
 from recall_api._results import Compiled, Hit, Remembered
+from recall_workflows import compile_all, recovery
 from recall_workflows.claims import remember as recording
-from recall_workflows.compile import project_files
 
 _Folder = str | os.PathLike[str]
 
@@ -75,6 +75,7 @@ def remember(
         deny_text=_several(deny_text),
     )
     tree = repos.find(os.fspath(repo))
+    undone = recovery.undo_killed_change(tree)
     written = recording.remember(tree, draft, layer_name=layer, source=source)
     claim, top = written.claim, tree.top if tree else None
     return Remembered(
@@ -86,20 +87,17 @@ def remember(
         changed=written.changed,
         superseded=tuple(other.id for other in written.retired),
         conflicts=tuple(other.id for other in written.decision.conflicts),
-        warnings=_lines(written.warnings, top),
+        warnings=(*undone, *_lines([*written.remarks, *written.warnings], top)),
     )
 
 
 def compile(*, repo: _Folder = ".", dry_run: bool = False) -> Compiled:
-    """Bring the project's instruction files level with its claims."""
+    """Write the project's instruction files and, unless it is a dry run, the user-level files."""
     tree = repos.require(os.fspath(repo))
-    if dry_run:
-        plan = project_files.preview(tree)
-        warnings = plan.findings
-    else:
-        plan, warnings = project_files.run(tree)
-    changed = tuple(target.name for target in plan.changes)
-    return Compiled(changed=changed, warnings=_lines(warnings, tree.top))
+    undone = recovery.undo_killed_change(tree)
+    plan, warnings = compile_all.preview(tree) if dry_run else compile_all.run(tree)
+    changed = tuple(places.shown(target.name) for target in plan.changes)
+    return Compiled(changed=changed, warnings=(*undone, *_lines(warnings, tree.top)))
 
 
 def _several(values: Sequence[str]) -> tuple[str, ...]:

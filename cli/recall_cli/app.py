@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from importlib import import_module
 from keyword import iskeyword
@@ -10,9 +9,10 @@ from keyword import iskeyword
 import click
 
 from recall import __version__
-from recall.errors import RecallError, UsageError
+from recall.errors import UsageError
 from recall.git import repo as repos
 from recall_cli import mistakes, output
+from recall_workflows import recovery
 
 GROUPS = {
     "Find": ("search", "list", "show", "why", "context", "status", "index"),
@@ -32,7 +32,7 @@ _NO_WRAP = "\b\n"
 def _built_in(name: str) -> click.Command | None:
     if name not in (*VERBS, *_HIDDEN):
         return None
-    module = name.replace("-", "_") + "_" * iskeyword(name)
+    module = name.replace("-", "_") + ("_" if iskeyword(name) else "")
     command: click.Command = import_module(f"recall_cli.commands.{module}").command
     _keep_whole(command)
     return command
@@ -45,19 +45,6 @@ def _keep_whole(command: click.Command) -> None:
         command.epilog = _NO_WRAP + command.epilog
     for below in getattr(command, "commands", {}).values():
         _keep_whole(below)
-
-
-def _finish_undoing() -> None:
-    """Undo a `plugin apply` that was killed, before any verb builds on half of it."""
-    if (repo := repos.find()) and os.path.isdir(os.path.join(repo.git_dir, "recall-journal")):
-        from recall.plugins import journal
-
-        try:
-            notes = journal.recover(repo)
-        except (RecallError, OSError) as error:
-            notes = [f"a plugin's change was interrupted, and cannot be undone yet: {error}"]
-        for note in notes:
-            output.warn(note)
 
 
 class _Verbs(click.Group):
@@ -81,7 +68,8 @@ class _Verbs(click.Group):
                 completing.equip(args[0], built_in)
             return args[0], built_in or click.Command(args[0], add_help_option=False), args[1:]
         if args[0] not in _NEVER_WRITING:
-            _finish_undoing()
+            for note in recovery.undo_killed_change(repos.find()):
+                output.warn(note)
         if command := self.get_command(ctx, args[0]):
             return args[0], command, args[1:]
         from recall_cli import own_commands

@@ -25,6 +25,7 @@ from recall.vault.draft import NO_MODALITY, Draft
 from recall_adapters import agents
 from recall_cli import fast_search
 from recall_cli.views import claims_view
+from recall_workflows import recovery
 from recall_workflows.claims import remember as recording
 from recall_workflows.hook import context as contexts
 
@@ -102,10 +103,12 @@ def remember(
     )
     with _call():
         repo = repos.find()
+        warnings = recovery.undo_killed_change(repo)
         written = recording.remember(repo, draft, layer_name=layer, source=_author(ctx))
     claim, top = written.claim, claims_view.top_of(repo)
     action = "proposed" if claim.status == PROPOSED else "added"
-    warnings = [f"{shown(f.path, top)}:{f.line}: {f.message}" for f in written.warnings]
+    for found in (*written.remarks, *written.warnings):
+        warnings.append(f"{shown(found.path, top)}:{found.line}: {found.message}")
     if claim.status == PROPOSED:
         warnings.append(f"it waits for the user to run: recall review accept {claim.id}")
     return _json(

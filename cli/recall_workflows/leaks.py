@@ -15,13 +15,13 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator, Sequence
 
-    from recall.vault.claim_store import Write
+    from recall.files import FileChange
     from recall.vault.layers import Layer
     from recall_compiler.plan import Plan
     from recall_compiler.tree import Tree
 
 
-def before_write(writes: Sequence[Write], plan: Plan | None) -> list[Finding]:
+def before_write(writes: Sequence[FileChange], plan: Plan | None) -> list[Finding]:
     """Refuse a new claim that holds a stored value, or a compile that would spread one.
 
     Returns the warning, if the check was skipped.

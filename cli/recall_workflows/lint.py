@@ -90,7 +90,7 @@ def fix(repo: Repo | None) -> Iterator[str]:
 
 def _mend_collisions(repo: Repo | None, layer: Layer) -> Iterator[str]:
     while found := next(collisions.find(layer, catalog := claim_rows.load(repo, [layer])), None):
-        claim = collisions.mend(layer, catalog, found)
+        claim = writing.repair_collision(layer, catalog, found)
         if found.same:
             yield f'merged {claim.id}, which both sides added: "{claim.title}"'
         else:

@@ -21,10 +21,10 @@ from recall.vault.layers import Layer
 from recall.vault.reconcile import Change
 from recall_compiler.core import pages
 from recall_workflows import leaks
-from recall_workflows.claims import authorship
+from recall_workflows.claims import authorship, writing
 from recall_workflows.compile import project_files, user_files
 from recall_workflows.cycle import cycle_pages
-from recall_workflows.cycle.cycle_run import Run
+from recall_workflows.cycle.cycle_run import Upkeep
 
 _SHORTEST_TRACE = 12
 
@@ -50,13 +50,13 @@ def purge(repo: Repo | None, claim_id: str, *, layer_name: str = "") -> Purged:
         raise BadFile(path, 1, "the claim lies behind a link; delete the file that it leads to")
     with lock.locked(layer):
         data, own = files.read(path) or b"", claim_rows.load(repo, [layer], write=False).claims
-        claim_store.write(claim_store.prepare(layer, list(_unnamed(own, claim_id))))
+        writing.store(layer, claim_store.prepare(layer, list(_unnamed(own, claim_id))))
         catalog = claim_rows.load(repo)
-        # As a retired claim it still explains its old line, which so stays out of the inbox.
+        # Compiled as retired, so that its old line is not taken for typed text and saved.
         retired = [c._replace(status=SUPERSEDED) if c.path == path else c for c in catalog.claims]
         without = Catalog(retired, [f for f in catalog.findings if f.path != path])
         warnings = _recompile(repo, layer, without)
-        files.remove(path, data)
+        writing.store(layer, [files.FileChange(path, data, None)])
         if layer.name != PROJECT:
             _clear_personal_vault(layer.vault)
     usage.erase(claim_id)
@@ -83,7 +83,7 @@ def _unnamed(claims: list[Claim], name: str) -> Iterator[Change]:
 def _clear_personal_vault(vault: str) -> None:
     """Rebuild the vault's pages, if it has any, and drop its caches."""
     if os.path.exists(os.path.join(vault, pages.INDEX)):
-        cycle_pages.rebuild(Run(None))
+        cycle_pages.rebuild(Upkeep(None))
     for cache in Path(vault, lock.STATE_FOLDER).glob("*.db*"):
         cache.unlink(missing_ok=True)
 

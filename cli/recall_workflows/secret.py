@@ -9,14 +9,13 @@ from dataclasses import dataclass
 from recall import limits
 from recall.errors import Refused, UsageError, did_you_mean
 from recall.git.repo import Repo
-from recall.secrets import bindings, envelope, passphrase
-from recall.secrets import secret_store as stores
+from recall.secrets import bindings, envelope, passphrase, secret_store
 from recall.secrets.secret_store import Prompt, Secret, Store
 from recall_workflows.claims import authorship
 
 
 @dataclass(frozen=True)
-class Listed:
+class ListedSecret:
     """`variable` is the secret's name in this repo, if it is bound here."""
 
     name: str
@@ -29,13 +28,13 @@ def put(repo: Repo | None, name: str, value: str, prompt: Prompt | None) -> bool
     check_name(name)
     if not value or "\0" in value or len(os.fsencode(value)) > limits.SECRET_BYTES:
         raise Refused(f"a value is text of 1 to {limits.SECRET_BYTES:,} bytes; give it on stdin")
-    with stores.editing(prompt) as store:
+    with secret_store.editing(prompt) as store:
         if name in store.secrets:
             authorship.require_person("replacing a secret's value")
         secret = store.secrets.setdefault(name, Secret(value))
         here = _require_not_foreign(repo, name, store)
         secret.value = value
-    stores.audit("set", [name])
+    secret_store.audit("set", [name])
     return here
 
 
@@ -45,48 +44,48 @@ def get(repo: Repo | None, name: str, prompt: Prompt | None) -> str:
     name = bound.get(name, name)
     secret = _named(store, name)
     if name not in bound.values():
-        stores.audit("refused", [name], folder=repo.top if repo else "")
+        secret_store.audit("refused", [name], folder=repo.top if repo else "")
         raise Refused(
             f"{name} is not bound to this repo; `recall secret bind {name}` allows it here"
         )
-    stores.audit("get", [name], folder=repo.top if repo else "")
+    secret_store.audit("get", [name], folder=repo.top if repo else "")
     return secret.value
 
 
 def remove(name: str, prompt: Prompt | None) -> None:
     authorship.require_person("`secret rm`")
-    with stores.editing(prompt, create=False) as store:
+    with secret_store.editing(prompt, create=False) as store:
         _named(store, name)
         del store.secrets[name]
-    stores.audit("rm", [name])
+    secret_store.audit("rm", [name])
 
 
 def bind(repo: Repo, name: str, variable: str, prompt: Prompt | None) -> None:
     authorship.require_person("`secret bind`")
     check_name(variable)
-    with stores.editing(prompt, create=False) as store:
+    with secret_store.editing(prompt, create=False) as store:
         secret = _named(store, name)
         if (holder := bindings.bound(repo, store).get(variable, name)) != name:
             raise Refused(
                 f"{variable} is taken here by {holder}; unbind that, or give --as another"
             )
         secret.bindings[bindings.enrol(repo, store)] = variable
-    stores.audit("bind", [name], folder=repo.top)
+    secret_store.audit("bind", [name], folder=repo.top)
 
 
 def unbind(repo: Repo, name: str, prompt: Prompt | None) -> None:
     authorship.require_person("`secret unbind`")
-    with stores.editing(prompt, create=False) as store:
+    with secret_store.editing(prompt, create=False) as store:
         _named(store, name).bindings.pop(bindings.project_of(repo, store) or "", None)
-    stores.audit("unbind", [name], folder=repo.top)
+    secret_store.audit("unbind", [name], folder=repo.top)
 
 
-def listed(repo: Repo | None, prompt: Prompt | None) -> list[Listed]:
-    if (store := stores.read(prompt)) is None:
+def listed(repo: Repo | None, prompt: Prompt | None) -> list[ListedSecret]:
+    if (store := secret_store.read(prompt)) is None:
         return []
     project = bindings.project_of(repo, store) or ""
     return [
-        Listed(
+        ListedSecret(
             name,
             secret.bindings.get(project),
             sorted(map(store.projects.__getitem__, secret.bindings)),
@@ -99,7 +98,9 @@ def environment(repo: Repo, program: str, prompt: Prompt | None) -> tuple[dict[s
     """The environment for a command, and how many secrets it holds. The passphrase is not in it."""
     store = existing(prompt)
     bound = bindings.bound(repo, store)
-    stores.audit("run", list(bound.values()), folder=repo.top, program=os.path.basename(program))
+    secret_store.audit(
+        "run", list(bound.values()), folder=repo.top, program=os.path.basename(program)
+    )
     inherited = passphrase.environment_without()
     return inherited | {var: store.secrets[name].value for var, name in bound.items()}, len(bound)
 
@@ -113,28 +114,28 @@ def rotate(prompt: Prompt | None, ask_new: Prompt) -> None:
             f"the new passphrase is empty; give it on stdin or in {passphrase.NEW_VARIABLE}"
         )
     in_keyring = passphrase.from_keyring(old_salt) is not None
-    with stores.editing(prompt, create=False) as store:
+    with secret_store.editing(prompt, create=False) as store:
         store.key = envelope.new_key(phrase)
         if in_keyring:
             passphrase.save_in_keyring(store.key.salt, phrase)
     if in_keyring:
         passphrase.drop_from_keyring(old_salt)
-    stores.audit("rotate", [])
+    secret_store.audit("rotate", [])
 
 
 def use_keyring(prompt: Prompt | None, *, keep: bool) -> None:
     authorship.require_person("`secret keyring`")
     salt = existing(prompt).key.salt
     if keep:
-        passphrase.save_in_keyring(salt, stores.unlocking_passphrase(salt, prompt))
+        passphrase.save_in_keyring(salt, secret_store.unlocking_passphrase(salt, prompt))
     else:
         passphrase.drop_from_keyring(salt)
 
 
 def existing(prompt: Prompt | None) -> Store:
-    if store := stores.read(prompt):
+    if store := secret_store.read(prompt):
         return store
-    raise Refused(stores.NO_STORE)
+    raise Refused(secret_store.NO_STORE)
 
 
 def check_name(name: str) -> None:

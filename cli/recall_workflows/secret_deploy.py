@@ -9,8 +9,7 @@ from hashlib import sha256
 
 from recall.errors import Refused, UsageError
 from recall.git.repo import Repo
-from recall.secrets import bindings, envfile
-from recall.secrets import secret_store as stores
+from recall.secrets import bindings, envfile, secret_store
 from recall.secrets.envfile import EnvPlan
 from recall.secrets.secret_store import Prompt
 from recall_adapters.remote import remote_file
@@ -51,5 +50,7 @@ def apply(repo: Repo, deploy: Deploy, digest: str) -> None:
             " since; nothing was written, so run it without --apply for a new plan"
         )
     if deploy.env.add:
-        stores.audit("deploy", deploy.env.add, folder=repo.top, to=f"{deploy.host}:{deploy.path}")
+        secret_store.audit(
+            "deploy", deploy.env.add, folder=repo.top, to=f"{deploy.host}:{deploy.path}"
+        )
         remote_file.extend(deploy.host, deploy.path, deploy.old, deploy.env.content)

@@ -7,7 +7,7 @@ import os
 import re
 from typing import NamedTuple
 
-from recall import backups, files, locations
+from recall import files, locations, ownership
 from recall.errors import BadFile, Refused
 from recall.git.repo import Repo
 from recall.plugins import protected, verbs
@@ -20,7 +20,7 @@ CLAIM, SKILL, CODE, FILE, RECORD = "claim", "skill", "code", "file", "record"
 _DIGEST = "[0-9a-f]{64}"
 
 
-class Entry(NamedTuple):
+class InstalledFile(NamedTuple):
     """`was` is the digest of what the host had there before the plugin came, if anything."""
 
     path: str
@@ -37,20 +37,16 @@ class Grant(NamedTuple):
     detail: str = ""
 
 
-class Installed(NamedTuple):
+class InstalledPlugin(NamedTuple):
     id: str
     version: str
-    files: tuple[Entry, ...]
+    files: tuple[InstalledFile, ...]
     grants: tuple[Grant, ...]
 
 
 def matches(data: bytes | None, sha256: str) -> bool:
     """Whether a host's file has this digest, before or after git converted its line ends."""
-    if data is None:
-        return False
-    plain = data.replace(b"\r\n", b"\n")
-    forms = [data] if b"\0" in data else [data, plain, plain.replace(b"\n", b"\r\n")]
-    return sha256 in map(backups.digest, forms)
+    return ownership.state(data, sha256, in_git=True) == ownership.OURS
 
 
 def located(repo: Repo, plugin_id: str) -> str:
@@ -76,7 +72,7 @@ def ids(repo: Repo) -> list[str]:
     return [name[:-5] for name in names if name.endswith(".json") and re.fullmatch(NAME, name[:-5])]
 
 
-def render(record: Installed) -> bytes:
+def render(record: InstalledPlugin) -> bytes:
     stored = {
         "record_version": VERSION,
         "id": record.id,
@@ -87,7 +83,7 @@ def render(record: Installed) -> bytes:
     return json.dumps(stored, indent=2).encode() + b"\n"
 
 
-def read(repo: Repo, plugin_id: str) -> Installed | None:
+def read(repo: Repo, plugin_id: str) -> InstalledPlugin | None:
     name = located(repo, plugin_id)
     if (data := files.read(os.path.join(repo.top, name))) is None:
         return None
@@ -96,7 +92,7 @@ def read(repo: Repo, plugin_id: str) -> Installed | None:
         if stored["record_version"] != VERSION:
             raise BadFile(name, 1, "a newer recall wrote this record; upgrade recall")
         entries = tuple(
-            Entry(item["path"], item["kind"], item["sha256"], item.get("was", ""))
+            InstalledFile(item["path"], item["kind"], item["sha256"], item.get("was", ""))
             for item in stored["files"]
         )
         grants = tuple(Grant(g["kind"], g["name"], g["detail"]) for g in stored["grants"])
@@ -104,7 +100,7 @@ def read(repo: Repo, plugin_id: str) -> Installed | None:
         if all(isinstance(text, str) for text in texts) and all(
             re.fullmatch(f"{_DIGEST} ({_DIGEST})?", f"{e.sha256} {e.was}") for e in entries
         ):
-            return Installed(plugin_id, stored["version"], entries, grants)
+            return InstalledPlugin(plugin_id, stored["version"], entries, grants)
     except (ValueError, LookupError, TypeError, RecursionError):
         pass
     raise BadFile(name, 1, "the install record is damaged; restore it from git")

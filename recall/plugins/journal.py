@@ -102,7 +102,7 @@ def _folder(repo: Repo) -> str:
 
 
 def _undo(repo: Repo) -> list[str]:
-    """It can be killed and run again."""
+    """Restore the files that the journal lists. It is safe to kill this and run it again."""
     folder, notes = _folder(repo), []
     if (data := files.read(listing := os.path.join(folder, _LIST))) is not None:
         try:
@@ -117,9 +117,7 @@ def _undo(repo: Repo) -> list[str]:
                     notes.append(f"{name} {note}")
             for name in journal["scratch"]:
                 shutil.rmtree(_within(repo, name), ignore_errors=True)
-            for name in sorted(journal["folders"], reverse=True):
-                with suppress(OSError):
-                    os.rmdir(_within(repo, name))
+            files.remove_empty_folders(_within(repo, name) for name in journal["folders"])
         except (ValueError, LookupError, TypeError) as error:
             raise StorageError(
                 f"{listing} is damaged; check `git status`, then delete it"

@@ -34,7 +34,7 @@ _INSIDE_LIKE = "inside the plugin's folder, with `/` between the parts"
 Scalar = str | int | float | bool
 
 
-class Command(NamedTuple):
+class CommandSpec(NamedTuple):
     """A verb. Without a `script`, the plugin's Python module supplies it."""
 
     name: str
@@ -42,7 +42,7 @@ class Command(NamedTuple):
     script: str = ""
 
 
-class Task(NamedTuple):
+class TaskSpec(NamedTuple):
     """`prompt` is the file that an agent's task is given."""
 
     name: str
@@ -51,7 +51,7 @@ class Task(NamedTuple):
     prompt: str = ""
 
 
-class File(NamedTuple):
+class FileSpec(NamedTuple):
     """A file or folder for the host. `replace` lets it take the place of the host's own file."""
 
     source: str
@@ -100,7 +100,7 @@ class Api(NamedTuple):
     cli: str = ""
 
 
-class Design(NamedTuple):
+class DesignSpec(NamedTuple):
     """`tokens` is the plugin's DESIGN.md. `web` and `react` are folders of the host."""
 
     tokens: str
@@ -115,17 +115,17 @@ class Manifest(NamedTuple):
     id: str
     version: str
     description: str
-    commands: tuple[Command, ...] = ()
+    commands: tuple[CommandSpec, ...] = ()
     claims: tuple[str, ...] = ()
     skills: tuple[str, ...] = ()
-    tasks: tuple[Task, ...] = ()
+    tasks: tuple[TaskSpec, ...] = ()
     secrets: tuple[str, ...] = ()
-    files: tuple[File, ...] = ()
+    files: tuple[FileSpec, ...] = ()
     code: tuple[str, ...] = ()
     module: str = ""
     adds: tuple[str, ...] = ()
     api: Api | None = None
-    design: Design | None = None
+    design: DesignSpec | None = None
 
     @property
     def folder(self) -> str:
@@ -189,25 +189,27 @@ def _require_distinct(entry: Table, key: str, names: Iterable[str]) -> None:
         seen.add(name)
 
 
-def _command(entry: Table) -> Command:
-    return Command(_name(entry), entry.line("description", required=True), _path(entry, "script"))
+def _command(entry: Table) -> CommandSpec:
+    return CommandSpec(
+        _name(entry), entry.line("description", required=True), _path(entry, "script")
+    )
 
 
-def _task(entry: Table) -> Task:
+def _task(entry: Table) -> TaskSpec:
     capabilities = entry.texts("capabilities", r"[\w:.-]+", "capabilities' names")
     if not capabilities:
         raise entry.fault("capabilities", "must list what the task needs")
     description = entry.line("description", required=True)
-    return Task(_name(entry), description, capabilities, _path(entry, "prompt"))
+    return TaskSpec(_name(entry), description, capabilities, _path(entry, "prompt"))
 
 
-def _file(entry: Table) -> File:
+def _file(entry: Table) -> FileSpec:
     source, target = _path(entry, "from", required=True), entry.text("to", required=True)
-    return File(source, target, entry.flag("executable"), entry.flag("replace"))
+    return FileSpec(source, target, entry.flag("executable"), entry.flag("replace"))
 
 
-def _design(entry: Table) -> Design:
-    return Design(_path(entry, "tokens", required=True), entry.text("web"), entry.text("react"))
+def _design(entry: Table) -> DesignSpec:
+    return DesignSpec(_path(entry, "tokens", required=True), entry.text("web"), entry.text("react"))
 
 
 def _api(entry: Table) -> Api:

@@ -1,4 +1,4 @@
-"""Where plugins may lie. It answers "there are none" without importing anything that is slow."""
+"""Where plugins may be. It answers "there are none" without importing anything that is slow."""
 
 from __future__ import annotations
 

@@ -62,7 +62,8 @@ def covered(repo: Repo) -> list[str]:
     found = []
     for name in FOLDERS:
         start = os.path.join(repo.top, *name.split("/"))
-        found += [start] * os.path.lexists(start)
+        if os.path.lexists(start):
+            found.append(start)
         if os.path.realpath(start) == start:
             for folder, folders, names in os.walk(start):
                 found += [os.path.join(folder, name) for name in (*folders, *names)]

@@ -141,7 +141,8 @@ def render(verb: Verb) -> bytes:
         return json.dumps(item, ensure_ascii=False).replace("\x7f", "\\u007f")
 
     lines = [f"command_version = {VERSION}"]
-    lines += [f"description = {value(verb.description)}"] * bool(verb.description)
+    if verb.description:
+        lines.append(f"description = {value(verb.description)}")
     if verb.script:
         lines.append(f"script = {value(os.path.basename(verb.script))}")
     else:

@@ -28,7 +28,7 @@ _SEARCHED = ("knowledge", "inbox", "adapters", "bin", "machines")
 COPY, LOOKALIKE, PARTIAL, PLACEHOLDER = "copy", "lookalike", "partial", "placeholder"
 
 
-class Litter(NamedTuple):
+class Leftover(NamedTuple):
     """A LOOKALIKE is named as a person might name a file too, so its name proves nothing."""
 
     kind: str
@@ -36,13 +36,13 @@ class Litter(NamedTuple):
     original: str = ""
 
 
-def find(vault: str) -> Iterator[Litter]:
+def find(vault: str) -> Iterator[Leftover]:
     """The archive is not searched: nothing reads it, and a copy there does no harm."""
     for parent, folders, names in os.walk(vault):
         there = {*names, *folders}
         for name in sorted(there):
             if found := _judge(name, there):
-                yield Litter(found[0], os.path.join(parent, name), os.path.join(parent, found[1]))
+                yield Leftover(found[0], os.path.join(parent, name), os.path.join(parent, found[1]))
         wanted = (f for f in folders if f[0] != "." and not _MARK.search(f))
         folders[:] = sorted(f for f in wanted if parent != vault or f in _SEARCHED)
 

@@ -1,4 +1,4 @@
-"""Two versions of one claim file, from two machines: which keeps the name, and the other's fate.
+"""Two versions of one claim file, from two machines: which keeps the name, and which moves.
 
 Whatever the other says that the keeper does not becomes a claim of its own, so no word is lost.
 """
@@ -49,7 +49,7 @@ class Merge(NamedTuple):
 
 
 def merge(original: Version, copy: Version, free_id: str, now: str) -> Merge:
-    """Where nothing tells them apart, the original is the keeper."""
+    """On a tie, the original keeps the name."""
     if original.substance == copy.substance:
         return _one_saying(original, copy)
     if _two_claims(original.claim, copy.claim):
@@ -70,10 +70,11 @@ def merge(original: Version, copy: Version, free_id: str, now: str) -> Merge:
 
 def _one_saying(original: Version, copy: Version) -> Merge:
     """A claim that one machine retired stays retired, whatever the other noted on it since."""
-    one_life = original.claim.created == copy.claim.created
+    same_claim = original.claim.created == copy.claim.created
 
     def weight(side: Version) -> tuple[bool, int, str]:
-        return side.claim.by_person, one_life * _LIFE.index(side.claim.status), side.claim.modified
+        stage = _LIFE.index(side.claim.status) if same_claim else 0
+        return side.claim.by_person, stage, side.claim.modified
 
     keeper, other = sorted((original, copy), key=weight, reverse=True)
     won, lost = keeper.claim, other.claim

@@ -5,10 +5,11 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping, Sequence
 from itertools import count
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from recall import files, limits, paths
 from recall.errors import BadFile, Refused, did_you_mean
+from recall.files import FileChange
 from recall.vault import claimfile, frontmatter, layers
 from recall.vault.claim import LAYERS, PROJECT, Claim
 from recall.vault.layers import Layer
@@ -16,12 +17,6 @@ from recall.vault.reconcile import Change
 
 if TYPE_CHECKING:
     from recall.vault.catalog import Catalog
-
-
-class Write(NamedTuple):
-    path: str
-    old: bytes | None
-    new: bytes
 
 
 def find(catalog: Catalog, claim_id: str) -> Claim:
@@ -56,8 +51,8 @@ def placed(claim: Claim, layer: Layer, catalog: Catalog) -> Claim:
 
 def prepare(
     layer: Layer, changes: Sequence[Change], details: Mapping[str, str] | None = None
-) -> list[Write]:
-    """The bytes that `changes` call for. Whatever can be refused is refused here, unwritten.
+) -> list[FileChange]:
+    """The file changes for `changes`. Every refusal is raised here, before any write.
 
     `details` gives, by path, the text that a new claim carries below its statement and reason.
     """
@@ -77,22 +72,23 @@ def _require_room(layer: Layer, added: int) -> None:
         raise BadFile(full.path, full.line, full.message)
 
 
-def write(writes: Sequence[Write]) -> None:
-    for path, old, new in writes:
-        files.replace(path, old, new)
+def write(writes: Sequence[FileChange]) -> None:
+    """Only `recall_workflows.claims.writing` calls this, as it locks and checks first."""
+    for change in writes:
+        change.apply()
 
 
-def located(claim: Claim, writes: Sequence[Write]) -> Claim:
+def located(claim: Claim, writes: Sequence[FileChange]) -> Claim:
     """`claim` with the line that its statement has once `writes` are made."""
-    for path, _, data in reversed(writes):
-        if path == claim.path:
+    for path, _, data, _ in reversed(writes):
+        if data and path == claim.path:
             return claim._replace(
                 line=claimfile.parse(data, path, claim.layer, claim.scope)[0].line
             )
     return claim
 
 
-def created(claim: Claim, details: str = "") -> Write:
+def created(claim: Claim, details: str = "") -> FileChange:
     """A new claim's file. Raises if it would not read back as the claim."""
     data = (claimfile.render(claim) + (f"\n{details}\n" if details else "")).encode()
     try:
@@ -101,10 +97,10 @@ def created(claim: Claim, details: str = "") -> Write:
         read = None
     if read is None or (read.statement, read.why) != (claim.statement, claim.why):
         raise Refused("this text would not read back as a statement; start it with a plain word")
-    return Write(claim.path, None, data)
+    return FileChange(claim.path, None, data)
 
 
-def _edited(old: Claim, new: Claim) -> Write:
+def _edited(old: Claim, new: Claim) -> FileChange:
     data = files.read(old.path)
     if data is None or claimfile.parse(data, old.path, old.layer, old.scope)[0] != old:
         raise files.ChangedMeanwhile(old.path)
@@ -115,4 +111,6 @@ def _edited(old: Claim, new: Claim) -> Write:
         for key, before, after in zip(Claim._fields, old, new, strict=True)
         if before != after
     }
-    return Write(old.path, data, files.encode(frontmatter.edit(text, old.path, fields), like=data))
+    return FileChange(
+        old.path, data, files.encode(frontmatter.edit(text, old.path, fields), like=data)
+    )

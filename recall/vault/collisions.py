@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from recall import files, limits
 from recall.errors import RecallError
+from recall.files import FileChange
 from recall.vault import claim_store, claimfile, conflicts, frontmatter
 from recall.vault.catalog import Catalog
 from recall.vault.claim import SUPERSEDED, Claim
@@ -64,33 +65,29 @@ def find(layer: Layer, catalog: Catalog) -> Iterator[Collision]:
             yield Collision(finding.path, older, newer, same=True)
 
 
-def mend(layer: Layer, catalog: Catalog, collision: Collision) -> Claim:
-    """Give each claim a file and an id of its own, and return the newer. The caller locks."""
+def repair(layer: Layer, catalog: Catalog, collision: Collision) -> tuple[Claim, list[FileChange]]:
+    """The newer claim, and the writes that give each claim a file and an id of its own."""
     _, older, newer, same = collision
     path = newer.claim.path
     for side in (older, newer):
         files.require_writable(side.claim.path)
     if same:
-        files.replace(path, older.stored, older.data)
-        return older.claim
+        return older.claim, [FileChange(path, older.stored, older.data)]
     taken = catalog._replace(claims=[*catalog.claims, older.claim])
     beside = layer._replace(folder=os.path.dirname(path))
     numbered = claim_store.placed(newer.claim, beside, taken)
     text = files.decode(newer.data, path)
     data = files.encode(frontmatter.edit(text, path, {"id": numbered.id}), like=newer.data)
-    references = claim_store.prepare(
-        layer, following(catalog.claims, older.claim, newer.claim, numbered.id)
-    )
-    files.replace(numbered.path, None, data)
-    claim_store.write(references)
+    references = following(catalog.claims, older.claim, newer.claim, numbered.id)
+    writes = [FileChange(numbered.path, None, data), *claim_store.prepare(layer, references)]
     if path == older.claim.path:
-        files.replace(path, older.stored, older.data)
+        writes.append(FileChange(path, older.stored, older.data))
     elif os.path.basename(path) == f"{older.claim.id}.md":
-        files.replace(path, newer.stored, older.data)
-        files.remove(older.claim.path, older.stored)
+        writes.append(FileChange(path, newer.stored, older.data))
+        writes.append(FileChange(older.claim.path, older.stored, None))
     else:
-        files.remove(path, newer.stored)
-    return numbered
+        writes.append(FileChange(path, newer.stored, None))
+    return numbered, writes
 
 
 def _side(layer: Layer, path: str) -> Side:

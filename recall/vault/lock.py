@@ -1,4 +1,4 @@
-"""A vault's folders that git does not see, and the lock that lies there."""
+"""A vault's folders that git does not see, and the vault's lock."""
 
 from __future__ import annotations
 

@@ -81,7 +81,7 @@ def add(new: Claim, stated: Collection[str], claims: Sequence[Claim]) -> Decisio
 
 
 def forget(claim: Claim, now: str, successor: Claim | None = None) -> Decision:
-    """Retire a claim on the word of someone who may, optionally in favour of another."""
+    """Retire a claim, optionally in favour of another. The caller has checked who asks."""
     if claim.status == SUPERSEDED:
         return Decision(claim)
     changes = [retire(claim, now)]
@@ -101,7 +101,7 @@ def propose_forgetting(proposal: Claim, target: Claim, claims: Sequence[Claim]) 
 
 
 def accept(proposal: Claim, claims: Sequence[Claim], now: str, person: str) -> Decision:
-    """A person takes a claim as their own word, as of now. Its author is kept, as evidence."""
+    """Make a person the claim's author, as of now. The first author is noted in `evidence`."""
     due = is_due(proposal, now)
     if proposal.status == SUPERSEDED or (proposal.by_person and not due):
         require_proposed(proposal)
@@ -136,7 +136,7 @@ def replaced_by(proposal: Claim, claims: Sequence[Claim]) -> list[Claim]:
 
 
 def keep_both(claim: Claim, other: Claim, now: str) -> Decision:
-    """Settle a probable conflict as none. A proposal that it held back becomes active."""
+    """Record that two claims do not conflict. A proposal that it held back becomes active."""
     if other.status == PROPOSED:
         claim, other = other, claim
     if _rivals(claim, [other]):
@@ -225,7 +225,7 @@ def settle(claims: Sequence[Claim], now: str) -> list[Change]:
     for winner, *others in contested(claims):
         if _precedence(winner) == _precedence(others[0]):
             continue
-        # An agent's later word against a person's is a proposal; its earlier word is just old.
+        # Against a person's claim, an agent's later one is a proposal; an earlier one is retired.
         held = [
             c
             for c in others

@@ -1,7 +1,7 @@
 """recall's own files in the personal vault, and the hashes that tell them from a person's edits.
 
-The manifest takes a file's new hash beside its old one before the file is written. So wherever
-a run is killed, any later release still knows the file for its own.
+A file's new hash is recorded beside its old one before the file is written. So after a killed
+run, any later release still recognises the file as recall's.
 """
 
 from __future__ import annotations
@@ -10,10 +10,12 @@ import os
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
-from recall import __version__, backups, files
+from recall import __version__, backups, files, ownership
 from recall.errors import BadFile
+from recall.files import FileChange
 
 MANIFEST = ".recall-manifest"
 VERSION = 1
@@ -27,7 +29,7 @@ _HEAD = re.compile(r"(?m)^# recall-manifest (\d{1,9}), release (\S+)")
 _ENTRY = re.compile(r"(?m)^([0-9a-f]{64})  (SCHEMA\.md|(?:bin|adapters)(?:/\w[\w.-]*)+)\r?$")
 
 
-class Manifest(NamedTuple):
+class ShippedHashes(NamedTuple):
     release: str
     hashes: dict[str, frozenset[str]]
 
@@ -37,21 +39,19 @@ class Manifest(NamedTuple):
         return _numbers(self.release) > _numbers(__version__)
 
 
-class File(NamedTuple):
-    """`new` is this release's copy, and None for a retired file."""
+class ShippedFile(NamedTuple):
+    """`change` makes the file as this release has it, and removes a retired one."""
 
     name: str
-    path: str
     state: str
-    old: bytes | None
-    new: bytes | None
+    change: FileChange
 
     @property
     def is_users(self) -> bool:
         return self.state in (EDITED, UNRECORDED, LINKED, RETIRED_EDITED)
 
 
-def load(vault: str) -> Manifest:
+def load(vault: str) -> ShippedHashes:
     """A line that cannot be read records nothing, which leaves its file alone."""
     path = os.path.join(vault, MANIFEST)
     text = files.decode(files.read(path), lenient=True)
@@ -61,60 +61,57 @@ def load(vault: str) -> Manifest:
     hashes: dict[str, frozenset[str]] = {}
     for digest, name in _ENTRY.findall(text):
         hashes[name] = hashes.get(name, frozenset()) | {digest}
-    return Manifest(head[2] if head else "", hashes)
+    return ShippedHashes(head[2] if head else "", hashes)
 
 
-def survey(vault: str, shipped: Mapping[str, bytes], manifest: Manifest) -> list[File]:
-    """How each file that is shipped now, or was before, stands in the vault."""
+def survey(vault: str, shipped: Mapping[str, bytes], manifest: ShippedHashes) -> list[ShippedFile]:
+    """The state in the vault of each file that is shipped now, or was before."""
     found = []
     for name in sorted({*shipped, *manifest.hashes}):
         path, new = os.path.join(vault, *name.split("/")), shipped.get(name)
         plain = os.path.realpath(path) == path and not os.path.isdir(path)
         old = files.read(path) if plain else None
         state = _state(old, new, manifest.hashes.get(name, frozenset())) if plain else LINKED
-        found.append(File(name, path, state, old, new))
+        mode = 0o777 if name.startswith("bin/") else None
+        found.append(ShippedFile(name, state, FileChange(path, old, new, mode)))
     return found
 
 
-def announce(vault: str, manifest: Manifest, changing: list[File]) -> None:
+def announce(vault: str, manifest: ShippedHashes, changing: list[ShippedFile]) -> None:
     """Record the hashes of what is about to be written, beside the old ones."""
     hashes = dict(manifest.hashes)
     for file in changing:
-        if file.new is not None:
-            hashes[file.name] = hashes.get(file.name, frozenset()) | {backups.digest(file.new)}
+        if (new := file.change.new) is not None:
+            hashes[file.name] = hashes.get(file.name, frozenset()) | {backups.digest(new)}
     if changing:
         _save(vault, hashes)
 
 
-def put(vault: str, file: File) -> None:
+def put(vault: str, file: ShippedFile) -> None:
     """Make a file as this release has it. A retired one goes, with the folders it leaves empty."""
-    if file.new is not None:
-        program = file.name.startswith("bin/")
-        files.replace(file.path, file.old, file.new, mode=0o777 if program else None)
-        if program and not os.access(file.path, os.X_OK):
-            with suppress(OSError):  # Some sync clients drop the mode, and some disks have none.
-                os.chmod(file.path, (mode := os.stat(file.path).st_mode) | (mode & 0o444) >> 2)
-        return
-    if file.old is not None:
-        files.remove(file.path, file.old)
-    folder = file.path
-    while (folder := os.path.dirname(folder)) != vault:
-        with suppress(OSError):
-            os.rmdir(folder)
+    change = file.change
+    change.apply()
+    if change.new is None:
+        files.remove_empty_folders(os.path.join(vault, up) for up in Path(file.name).parents[:-1])
+    elif change.mode and not os.access(change.path, os.X_OK):
+        with suppress(OSError):  # Some sync clients drop the mode, and some disks have none.
+            os.chmod(change.path, (mode := os.stat(change.path).st_mode) | (mode & 0o444) >> 2)
 
 
-def record(vault: str, manifest: Manifest, done: list[File]) -> None:
+def record(vault: str, manifest: ShippedHashes, done: list[ShippedFile]) -> None:
     """Record `done` as this release's. The entries of all other files stay as they were."""
     hashes = dict(manifest.hashes)
     for file in done:
-        hashes[file.name] = frozenset([] if file.new is None else [backups.digest(file.new)])
+        new = file.change.new
+        hashes[file.name] = frozenset([] if new is None else [backups.digest(new)])
     _save(vault, hashes)
 
 
 def _state(old: bytes | None, new: bytes | None, recorded: frozenset[str]) -> str:
-    if old is None:
+    state = ownership.state(old, *recorded)
+    if state == ownership.MISSING:
         return GONE if new is None else MISSING
-    ours = backups.digest(old) in recorded
+    ours = state == ownership.OURS
     if new is None:
         return RETIRED if ours else RETIRED_EDITED
     return CURRENT if old == new else OUTDATED if ours else EDITED if recorded else UNRECORDED

@@ -65,3 +65,9 @@ def test_a_toml_table_comes_and_goes_with_no_other_change(lines, newline, ended,
     moved = toml_edit.put(added, keys, {"command": "/ó"})
     assert tomllib.loads(moved)["mcp_servers"]["recall"] == {"command": "/ó", "args": ["mcp"]}
     assert toml_edit.remove(moved, keys) == text
+
+
+def test_removing_a_toml_table_keeps_the_comment_on_the_next_one():
+    ours = '[mcp_servers.recall]\ncommand = "r"\n\n[mcp_servers.recall.env]\nA = "b"\n'
+    text = f"a = 1\n\n{ours}\n# about z\n[z]\n"
+    assert toml_edit.remove(text, ("mcp_servers", "recall")) == "a = 1\n\n# about z\n[z]\n"

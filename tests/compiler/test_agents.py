@@ -260,8 +260,9 @@ def test_adding_an_agent_is_one_record(box):
          'targets = ["AGENTS.md", "CLAUDE.md", "GEMINI.md", "cursor"]\r\n[budget]\r\n'),
         ("targets = [] # none\n", 'targets = ["cursor"] # none\n'),
         ('targets = ["a[1]/AGENTS.md"]', 'targets = ["a[1]/AGENTS.md", "cursor"]'),
-        ('targets = [\n  "codex",\n]\n', 'targets = [\n  "codex", "cursor"\n]\n'),
-        ('targets = [\n  "codex" # ours\n]\n', 'targets = [\n  "codex" # ours\n, "cursor"\n]\n'),
+        ('targets = [\n  "codex",\n]\n', 'targets = [\n  "codex",\n  "cursor",\n]\n'),
+        ('targets = [\r\n  "codex" # ours\r\n]\r\n',
+         'targets = [\r\n  "codex", # ours\r\n  "cursor"\r\n]\r\n'),
     ],
 )  # fmt: skip
 def test_connecting_an_agent_adds_it_to_targets_and_keeps_the_rest(box, before, after):

@@ -9,14 +9,14 @@ from typing import Protocol
 
 from recall.errors import UsageError
 from recall_adapters.schedulers import cron, launchd, systemd
-from recall_adapters.schedulers.job import Edit, Job
+from recall_adapters.schedulers.job import JobEdit, ScheduledJob
 
 
 class Scheduler(Protocol):
-    def plan(self, jobs: Sequence[Job]) -> list[Edit]:
+    def plan(self, jobs: Sequence[ScheduledJob]) -> list[JobEdit]:
         """What makes `jobs` recall's only jobs. Nothing is written."""
 
-    def apply(self, edits: Sequence[Edit], jobs: Sequence[Job]) -> None:
+    def apply(self, edits: Sequence[JobEdit], jobs: Sequence[ScheduledJob]) -> None:
         """Make the edits, and see that every one of `jobs` is started."""
 
     def states(self) -> dict[str, bool]:

@@ -9,7 +9,8 @@ from collections.abc import Sequence
 
 from recall import backups
 from recall.errors import Refused
-from recall_adapters.schedulers.job import CYCLE_MINUTE, NAMES, Edit, Job, call, require
+from recall.files import FileChange
+from recall_adapters.schedulers.job import CYCLE_MINUTE, NAMES, JobEdit, ScheduledJob, call, require
 
 PLACE = "crontab"
 
@@ -18,20 +19,20 @@ _LONGEST_COMMAND = 990
 """Vixie cron reads about 1,000 bytes of a command, and some versions drop the rest silently."""
 
 
-def plan(jobs: Sequence[Job]) -> list[Edit]:
+def plan(jobs: Sequence[ScheduledJob]) -> list[JobEdit]:
     new = {job.name: _line(job) for job in jobs}
     old = _lines(_table())
-    return [Edit(n, PLACE, old.get(n), new.get(n)) for n in NAMES if n in old or n in new]
+    return [JobEdit(n, FileChange(PLACE, old.get(n), new.get(n))) for n in NAMES if n in old | new]
 
 
-def apply(edits: Sequence[Edit], jobs: Sequence[Job]) -> None:
-    if all(edit.old == edit.new for edit in edits):
+def apply(edits: Sequence[JobEdit], jobs: Sequence[ScheduledJob]) -> None:
+    if not any(edit.change.differs for edit in edits):
         return
     if table := _table():
         backups.save(PLACE, table)
     others = _OURS.sub(b"", table)
     others += b"\n" if others and not others.endswith(b"\n") else b""
-    require(call("crontab", "-", stdin=others + b"".join(edit.new or b"" for edit in edits)))
+    require(call("crontab", "-", stdin=others + b"".join(e.change.new or b"" for e in edits)))
 
 
 def states() -> dict[str, bool]:
@@ -56,7 +57,7 @@ def _lines(table: bytes) -> dict[str, bytes]:
     return found
 
 
-def _line(job: Job) -> bytes:
+def _line(job: ScheduledJob) -> bytes:
     minute = f"*/{job.minutes}" if job.minutes < 60 else CYCLE_MINUTE
     words = [*(f"{name}={_quoted(v)}" for name, v in job.env.items()), *map(_quoted, job.command)]
     command = f"{' '.join(words)} >>{_quoted(job.log)} 2>&1 # recall-job:{job.name}"

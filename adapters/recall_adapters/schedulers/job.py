@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from recall import backups, files
 from recall.errors import Refused, StorageError
+from recall.files import FileChange
 
 HARVEST, CYCLE, DAEMON = NAMES = ("harvest", "cycle", "daemon")
 MINUTES = {HARVEST: 15, CYCLE: 60, DAEMON: 0}
@@ -18,7 +19,7 @@ MARK = "Written by `recall schedule install`, which also replaces any edit."
 _WAIT_SECONDS = 120
 
 
-class Job(NamedTuple):
+class ScheduledJob(NamedTuple):
     name: str
     command: tuple[str, ...]
     env: dict[str, str]
@@ -29,37 +30,35 @@ class Job(NamedTuple):
         return MINUTES[self.name]
 
 
-class Edit(NamedTuple):
-    """A job's text at `place`, before and after. None stands for no text."""
+class JobEdit(NamedTuple):
+    """The change to a job's file, or to its line in the crontab."""
 
     job: str
-    place: str
-    old: bytes | None
-    new: bytes | None
+    change: FileChange
 
 
-def require_plain(job: Job) -> None:
+def require_plain(job: ScheduledJob) -> None:
     """No scheduler's format can hold a line break, or bytes that are not text."""
     for text in (*job.command, *job.env.values(), job.log):
         if any(c < " " or c == "\x7f" or "\ud800" <= c <= "\udfff" for c in text):
             raise Refused(f"a scheduled job cannot name {text!a}; move it to a plainer path")
 
 
-def file_edits(name: str, path: str, new: bytes | None) -> list[Edit]:
+def file_edits(name: str, path: str, new: bytes | None) -> list[JobEdit]:
     """The change to a job's file. Someone else's file of that name is never changed."""
     old = files.read(path)
     if old is not None and MARK.encode() not in old:
         if new is None:
             return []
         raise Refused(f"recall did not write {path}; move it away, and run the command again")
-    return [] if old is None and new is None else [Edit(name, path, old, new)]
-
-
-def write(edit: Edit) -> None:
-    if edit.old is not None and edit.old != edit.new:
-        backups.save(edit.place, edit.old)
     # launchd refuses a file that a group may write.
-    files.FileChange(edit.place, edit.old, edit.new, mode=0o644).apply()
+    return [] if old is None and new is None else [JobEdit(name, FileChange(path, old, new, 0o644))]
+
+
+def write(change: FileChange) -> None:
+    if change.old is not None and change.differs:
+        backups.save(change.path, change.old)
+    change.apply()
 
 
 def call(*command: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
@@ -77,6 +76,6 @@ def require(done: subprocess.CompletedProcess[bytes]) -> None:
     if done.returncode:
         cause = " ".join(done.stderr.decode(errors="replace").split()) or f"exit {done.returncode}"
         raise StorageError(
-            f"`{' '.join(done.args)}` failed: {cause}; mend that and run the command again,"
+            f"`{' '.join(done.args)}` failed: {cause}; remove that cause and run the command again,"
             " or choose another --scheduler"
         )

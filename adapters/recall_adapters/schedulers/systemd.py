@@ -11,8 +11,8 @@ from recall_adapters.schedulers.job import (
     MARK,
     MINUTES,
     NAMES,
-    Edit,
-    Job,
+    JobEdit,
+    ScheduledJob,
     call,
     file_edits,
     require,
@@ -26,7 +26,7 @@ def is_running() -> bool:
     return call(*_SYSTEMCTL, "show-environment").returncode == 0
 
 
-def plan(jobs: Sequence[Job]) -> list[Edit]:
+def plan(jobs: Sequence[ScheduledJob]) -> list[JobEdit]:
     wanted = {unit: text.encode() for job in jobs for unit, text in _units(job).items()}
     return [
         edit
@@ -36,12 +36,12 @@ def plan(jobs: Sequence[Job]) -> list[Edit]:
     ]
 
 
-def apply(edits: Sequence[Edit], jobs: Sequence[Job]) -> None:
+def apply(edits: Sequence[JobEdit], jobs: Sequence[ScheduledJob]) -> None:
     """With no user session, as over some ssh logins, jobs can still be removed."""
-    for name in dict.fromkeys(edit.job for edit in edits if edit.new is None):
+    for name in dict.fromkeys(edit.job for edit in edits if edit.change.new is None):
         call(*_SYSTEMCTL, "disable", "--now", _starter(name))
     for edit in edits:
-        write(edit)
+        write(edit.change)
     reloaded = call(*_SYSTEMCTL, "daemon-reload")
     if jobs:
         require(reloaded)
@@ -51,7 +51,7 @@ def apply(edits: Sequence[Edit], jobs: Sequence[Job]) -> None:
 
 
 def states() -> dict[str, bool]:
-    found = {edit.job for edit in plan([]) if edit.place == _path(_starter(edit.job))}
+    found = {edit.job for edit in plan([]) if edit.change.path == _path(_starter(edit.job))}
     return {n: not call(*_SYSTEMCTL, "is-active", "--quiet", _starter(n)).returncode for n in found}
 
 
@@ -65,7 +65,7 @@ def _path(unit: str) -> str:
     return os.path.join(config, "systemd", "user", unit)
 
 
-def _units(job: Job) -> dict[str, str]:
+def _units(job: ScheduledJob) -> dict[str, str]:
     head = [f"# {MARK}", "[Unit]", f"Description=recall {job.name}", ""]
     service = [
         "[Service]",

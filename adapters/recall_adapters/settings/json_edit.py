@@ -51,12 +51,12 @@ def parse(text: str, path: str, *, comments: bool) -> dict[str, Any]:
         elif plain.startswith(("//", "/*"), at):
             cause = "a comment, for which the agent ignores the whole file"
         line, column = plain.count("\n", 0, at) + 1, at - plain.rfind("\n", 0, at)
-        cause = f"not valid JSON at column {column} ({cause}); mend it and run the command again"
+        cause = f"not valid JSON at column {column} ({cause}); correct that line and try again"
         raise BadFile(path, line, cause) from None
     except (RecursionError, ValueError):
         value = None
     if not isinstance(value, dict):
-        raise BadFile(path, 1, "not a JSON object of settings; mend it and run the command again")
+        raise BadFile(path, 1, "not a JSON object of settings; put them between { and }")
     return value
 
 
@@ -73,7 +73,7 @@ def put(text: str, keys: Keys, value: object) -> str:
     newline = "\r\n" if "\r\n" in text else "\n"
     unit = match[1] if (match := re.search(r"\n([ \t]+)\S", plain)) else "  "
     anchor = children[-1].start if children else opener
-    indent = _indent_at(plain, anchor) + unit * (not children)
+    indent = _indent_at(plain, anchor) + ("" if children else unit)
     spread = "\n" in (plain[opener:anchor] if children else plain)
     written = json.dumps(value, ensure_ascii=False, indent=unit if spread else None)
     written = written.replace("\n", newline + indent)
@@ -81,7 +81,7 @@ def put(text: str, keys: Keys, value: object) -> str:
         return text[: old.value] + written + text[old.end :]
     if isinstance(keys[-1], str):
         written = f"{json.dumps(keys[-1])}: {written}"
-    lead = newline + indent if spread else " " * bool(children)
+    lead = newline + indent if spread else " " if children else ""
     # Below any comment that follows the last value, which is about that value.
     at = len(text[:closer].rstrip(_BLANKS))
     if _in_comment(text, at):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from recall import config, files, limits, paths
+from recall import files, limits, paths
 from recall.errors import RecallError
 
 TYPE_CHECKING = False
@@ -60,7 +60,9 @@ def strings(value: object) -> tuple[str, ...]:
 def _parsed(text: str, path: str, comments: bool) -> Any:
     try:
         if path.endswith(".toml"):
-            return config.parse_toml(text, path)
+            from recall_adapters.settings import toml_edit
+
+            return toml_edit.parse(text, path)
         import json
 
         from recall_adapters.settings import json_edit
@@ -73,4 +75,4 @@ def _parsed(text: str, path: str, comments: bool) -> Any:
 def bom_fault(path: str) -> str:
     """For an agent that takes no byte order mark: what to say if the file starts with one."""
     marked = (data(path) or b"").startswith((b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff"))
-    return "the agent cannot read a file with a BOM; save it as UTF-8 without one" * marked
+    return "the agent cannot read a file with a BOM; save it as UTF-8 without one" if marked else ""

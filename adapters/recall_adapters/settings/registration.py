@@ -180,14 +180,12 @@ def _expect(table: dict[str, Any], key: str, kind: type, text: str, path: str) -
         return value
     line = text.count("\n", 0, max(text.find(json.dumps(key)), 0)) + 1
     wanted = "a list" if kind is list else "an object"
-    raise BadFile(path, line, f"`{key}` must be {wanted}; mend it and run the command again")
+    raise BadFile(path, line, f"`{key}` must be {wanted}; change it and run the command again")
 
 
 def _checked(text: str | None) -> str:
     if text is None:
-        raise ByHand(
-            "its servers are not written as plain [tables], which is all that recall edits"
-        )
+        raise ByHand("recall cannot edit it without changing other lines")
     return text
 
 

@@ -30,7 +30,9 @@ def command(staged: bool, hook: bool, as_json: bool) -> int:
             output.hint("no errors")
         return 0
     if staged and not as_json:
-        output.say("recall checked the staged copies: mend the errors, then `git add` the files")
+        output.say(
+            "recall checked the staged copies: correct the lines above, then `git add` the files"
+        )
     if hook:
         from recall_adapters.githook import STOP
 

@@ -89,7 +89,10 @@ def list_(as_json: bool) -> None:
             output.record({**named, "kind": kind, **place, "trusted": runs, "hidden": hidden})
             continue
         notes = [origin, f"plugin {verb.plugin}" if verb.plugin else kind]
-        notes += ["untrusted"] * (not runs) + ["hidden by another"] * hidden
+        if not runs:
+            notes.append("untrusted")
+        if hidden:
+            notes.append("hidden by another")
         output.say(("bold", verb.name), f" ({', '.join(notes)})  {verb.description}".rstrip())
     output.warn_of(skipped, top)
     if not found and not as_json:

@@ -36,41 +36,20 @@ def command(check: bool, dry_run: bool, personal: bool, as_json: bool) -> int:
     --check and --dry-run look at those only with --global.
     """
     from recall.git import repo as repos
-    from recall_workflows import leaks
-    from recall_workflows.compile import project_files, user_files
+    from recall_workflows import compile_all
 
     repo = None if personal else repos.require(has_global=True)
     write = not (check or dry_run)
     with progress.Clock("compiling"):
-        if write:
-            plan, findings = project_files.run(repo) if repo else user_files.run()
-            if repo:
-                beside, warnings = user_files.run_beside_project()
-                plan = plan._replace(targets=plan.targets + beside)
-                findings = list(dict.fromkeys(findings + warnings))
-        else:
-            plan = project_files.preview(repo) if repo else user_files.preview()
-            findings = plan.drift() * check + plan.findings + _typed_text(plan)
-            findings += leaks.before_compile(repo, plan)
+        plan, findings = compile_all.run(repo) if write else compile_all.preview(repo)
+    if check:
+        findings = plan.drift() + findings
     if as_json:
         _print_records(plan, findings, written=write, with_diff=dry_run)
     else:
         _print_text(plan, written=write, with_diff=dry_run)
         output.warn_of(findings, plan.top)
     return FOUND_SOMETHING if check and any(finding.error for finding in findings) else 0
-
-
-def _typed_text(plan: Plan) -> list[Finding]:
-    import os
-
-    from recall.finding import Finding
-
-    message = "text was typed inside the block; `recall compile` will move it to the inbox"
-    return [
-        Finding(os.path.join(plan.top, target.name), target.typed_line, "typed-text", message)
-        for target in plan.changes
-        if target.typed
-    ]
 
 
 def _action(target: Target) -> str:
@@ -91,7 +70,7 @@ def _print_text(plan: Plan, *, written: bool, with_diff: bool) -> None:
             text = line.rstrip("\r\n")
             output.say((_DIFF_STYLES[text[0]], text) if text[0] in _DIFF_STYLES else text)
         pending = not written and target.old != target.new
-        line = f"{paths.shown(target.name)}: {'would be ' * pending}{_action(target)}"
+        line = f"{paths.shown(target.name)}: {'would be ' if pending else ''}{_action(target)}"
         if target.old == target.new and not with_diff:
             output.say(("dim", line))  # So that what changed stands out.
         else:
@@ -108,7 +87,7 @@ def _print_text(plan: Plan, *, written: bool, with_diff: bool) -> None:
                 f"{section.name}: {rules}, {section.used:,} of {section.budget:,} characters{share}"
             )
         for level, ids in _condensed(section).items():
-            more = f" and {len(ids) - _IDS_SHOWN:,} more" * (len(ids) > _IDS_SHOWN)
+            more = f" and {len(ids) - _IDS_SHOWN:,} more" if len(ids) > _IDS_SHOWN else ""
             tell(f"  condensed, {_CONDENSED[level]}: {', '.join(ids[:_IDS_SHOWN])}{more}")
 
 

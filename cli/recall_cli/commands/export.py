@@ -33,9 +33,9 @@ def command(folder: str, personal: bool, private: bool, as_json: bool) -> None:
     nodes, broken = export(repo, layer, folder)
     top = claims_view.top_of(repo)
     if as_json:
-        for node in nodes:
-            path = paths.shown(node.path, top)
-            output.record({"id": node.claim.id, "path": path, "action": node.action})
+        for name, node in nodes.items():
+            action = "created" if node.old is None else "updated" if node.differs else "unchanged"
+            output.record({"id": name, "path": paths.shown(node.path, top), "action": action})
     else:
         output.say(f"exported {output.counted(len(nodes), layer + ' claim')} to {folder}")
     output.warn_of(broken, top)

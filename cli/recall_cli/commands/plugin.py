@@ -17,7 +17,7 @@ from recall_cli import options, output
 if TYPE_CHECKING:
     from recall.git.repo import Repo
     from recall.plugins.discovery import Plugin
-    from recall_workflows.plugins.plugin_plan import Operation
+    from recall_workflows.plugins.plugin_plan import FileOperation
 
 _host = click.option("--host", metavar="DIR", help="The application's repo; by default this one.")
 _STYLES = {"refuse": "red", "leave": "yellow", "replace": "yellow", "keep": "dim"}
@@ -44,7 +44,7 @@ def list_(as_json: bool) -> None:
             status = {"state": state, "applied": applied or None, "fault": plugin.fault or None}
             output.record({**named, **place, **status})
             continue
-        notes = ", ".join([plugin.origin, *["applied"] * bool(applied), state])
+        notes = ", ".join([plugin.origin, *(["applied"] if applied else []), state])
         name = f"{plugin.id} {version}" if version else plugin.id
         output.say(("bold", name), f" ({notes})  {plugin.fault or description}")
 
@@ -184,7 +184,7 @@ def remove(name: str, host: str | None, as_json: bool) -> None:
     else:
         _list([operation for operation in operations if operation.action != "keep"])
         left = any(operation.action == "leave" for operation in operations)
-        output.say(f"removed {name}", ", except for the files marked `leave`" * left)
+        output.say(f"removed {name}", ", except for the files marked `leave`" if left else "")
     output.warn_of(warnings, repo.top)
 
 
@@ -207,7 +207,7 @@ def _shown(path: str, repo: Repo | None) -> str:
     return paths.shown(path, repo.top if repo else None)
 
 
-def _list(operations: Sequence[Operation], *, digests: bool = False) -> None:
+def _list(operations: Sequence[FileOperation], *, digests: bool = False) -> None:
     for operation in operations:
         fields = operation.fields()
         before, after = (str(fields[key] or "-")[:12] for key in ("before", "after"))
@@ -218,7 +218,7 @@ def _list(operations: Sequence[Operation], *, digests: bool = False) -> None:
         )
 
 
-def _records(operations: Sequence[Operation]) -> None:
+def _records(operations: Sequence[FileOperation]) -> None:
     for operation in operations:
         output.record({**operation.fields(), "reason": operation.reason or None})
 

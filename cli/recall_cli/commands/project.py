@@ -12,7 +12,7 @@ from recall_cli import options, output
 @click.argument("name", required=False)
 @options.as_json
 def command(action: str | None, name: str | None, as_json: bool) -> None:
-    """Show or mend which private claims belong to this repo.
+    """Show or change which private claims belong to this repo.
 
     `link NAME` ties the repo to that project's private claims, as after a rename or for a fork.
     `unlink` parts them. No claim is moved or deleted.

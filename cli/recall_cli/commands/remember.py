@@ -7,7 +7,6 @@ from typing import Any
 
 import click
 
-from recall import paths
 from recall.git import repo as repos
 from recall.vault.claim import GLOBAL, ID_PREFIXES, PRIORITIES, PROJECT, PROPOSED, Claim
 from recall_cli import options, output
@@ -55,11 +54,10 @@ def command(
     **given: Any,
 ) -> None:
     """Record a rule or a fact, and compile it for every agent."""
-    from recall.lint.rot import DISAGREES, DISAGREES_LEAD, GONE
     from recall.vault.draft import NO_MODALITY, Draft
     from recall_compiler.core.render import forms
     from recall_compiler.core.wording_v1 import forbids
-    from recall_workflows.claims.remember import ONLY_COUNTED, remember
+    from recall_workflows.claims.remember import remark_text, remember
     from recall_workflows.compile import user_files
 
     modality = options.one_of(
@@ -80,14 +78,9 @@ def command(
         "unchanged" if not written.changed else "proposed" if claim.status == PROPOSED else "added"
     )
     top = claims_view.top_of(repo)
-    remarks = [f for f in written.warnings if f.code in (DISAGREES, ONLY_COUNTED, *GONE.values())]
-    others = [finding for finding in written.warnings if finding not in remarks]
-    claims_view.print_written(verb, written._replace(warnings=others), top, as_json=as_json)
-    for path, number, code, message, _ in remarks:
-        if code == DISAGREES:
-            quote = message.removeprefix(DISAGREES_LEAD)
-            message = f"{DISAGREES_LEAD}{paths.shown(path, top)}:{number} {quote}"
-        output.note(f"! {message}")
+    claims_view.print_written(verb, written, top, as_json=as_json)
+    for remark in written.remarks:
+        output.note(f"! {remark_text(remark, top)}")
     if written.changed and claim.modality.endswith("_not") and not forbids(claim.statement):
         line = forms(claim._replace(why="", paths=()))[0].removeprefix("- ")
         output.note(f'! agents read: "{line}"; if that turns it round, say it again with --must')

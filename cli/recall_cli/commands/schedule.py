@@ -13,7 +13,7 @@ from recall_cli import options, output
 from recall_cli.commands.install import dry_run_option
 
 if TYPE_CHECKING:
-    from recall_adapters.schedulers.job import Edit
+    from recall_adapters.schedulers.job import JobEdit
 
 _scheduler = click.option(
     "--scheduler",
@@ -102,19 +102,19 @@ def status(as_json: bool) -> int:
     return FOUND_SOMETHING if any(job.state in _FAULTS for job in jobs) else 0
 
 
-def _report(edits: list[Edit], dry_run: bool, as_json: bool) -> None:
+def _report(edits: list[JobEdit], dry_run: bool, as_json: bool) -> None:
     from recall_workflows.install.install_report import UNCHANGED, action
 
-    for edit in edits:
-        done, place = action(edit.old, edit.new), paths.shown(edit.place)
-        text = edit.new.decode() if edit.new else None
+    for job, change in edits:
+        done, place = action(change.old, change.new), paths.shown(change.path)
+        text = change.new.decode() if change.new else None
         if as_json:
-            fields = {"job": edit.job, "action": done, "path": place, "text": text}
+            fields = {"job": job, "action": done, "path": place, "text": text}
             output.record({**fields, "dry_run": dry_run})
         elif done == UNCHANGED:
-            output.say(f"{edit.job}: already installed in {place}")
+            output.say(f"{job}: already installed in {place}")
         else:
             what = f"its line in the {place}" if place == "crontab" else place
-            output.say(f"{edit.job}: {f'would {done}' if dry_run else f'{done}d'} {what}")
+            output.say(f"{job}: {f'would {done}' if dry_run else f'{done}d'} {what}")
             if dry_run and text:
                 output.say(*(f"  {line}" for line in text.rstrip().splitlines(keepends=True)))

@@ -228,7 +228,9 @@ def deploy(destination: str, digest: str | None, as_json: bool) -> None:
         output.record({**place, **keys, "hash": plan.digest, "applied": applied})
         return
     for key in env.keep:
-        output.say(f"keep {key}", ("yellow", " (the stored value differs)" * (key in env.differs)))
+        output.say(
+            f"keep {key}", ("yellow", " (the stored value differs)" if key in env.differs else "")
+        )
     for key in env.add:
         output.say(("green", f"add  {key}"))
     if applied or not env.add:

@@ -1,11 +1,11 @@
-"""Whose word a write is, and what only a person may do."""
+"""Who the author of a write is, and what only a person may do."""
 
 from __future__ import annotations
 
 import os
 import re
 
-from recall import machine as machines
+from recall import machine
 from recall.errors import Refused, UsageError
 from recall.vault.claim import HUMAN, PROJECT
 from recall_adapters.caller import calling_agent
@@ -20,11 +20,11 @@ def source(layer_name: str, stated: str = "") -> str:
         )
     if stated and not re.fullmatch(r"[\w.-]{1,64}(@[\w.-]{1,64})?", stated):
         raise UsageError("a source is `human`, or an agent as in `codex` or `codex@laptop`")
-    author, _, machine = (stated or calling_agent() or HUMAN).partition("@")
+    author, _, host = (stated or calling_agent() or HUMAN).partition("@")
     if author.lower() == HUMAN:
         require_person("`--source human`")
         return HUMAN
-    return author if layer_name == PROJECT else f"{author}@{machine or machine_name()}"
+    return author if layer_name == PROJECT else f"{author}@{host or machine_name()}"
 
 
 def require_person(action: str) -> None:
@@ -36,4 +36,4 @@ def require_person(action: str) -> None:
 
 
 def machine_name() -> str:
-    return machines.name()
+    return machine.name()

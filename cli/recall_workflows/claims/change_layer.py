@@ -1,4 +1,4 @@
-"""Accepting a claim into another layer. It is written there, and then retired where it lay."""
+"""Accepting a claim into another layer. It is written there, and then retired in its old layer."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from recall import credentials
 from recall.captures import inbox_claims
 from recall.errors import NotARepository, Refused
 from recall.git.repo import Repo
-from recall.vault import claim_store, layers, lock, reconcile
+from recall.vault import claim_store, layers, reconcile
 from recall.vault.catalog import Catalog
 from recall.vault.claim import ACTIVE, GLOBAL, HUMAN, LAYERS, PRIVATE, PROJECT, SUPERSEDED, Claim
 from recall.vault.layers import Layer
@@ -47,9 +47,8 @@ def retire(
 
     if layer.name != layers.HELD:
         return writing.write(repo, layer, decide)
-    with lock.locked(layer):
-        decision = decide(Catalog([], []), writing.now())
-        claim_store.write(claim_store.prepare(layer, decision.changes))
+    decision = decide(Catalog([], []), writing.now())
+    writing.store(layer, claim_store.prepare(layer, decision.changes))
     return Written(decision, decision.changes, (), ())
 
 

@@ -5,35 +5,26 @@ from __future__ import annotations
 import os
 import re
 from datetime import UTC, datetime
-from typing import NamedTuple
 
 from recall import backups, credentials, files
 from recall.adopt import ssss
 from recall.errors import BadFile, NotARepository, Refused
+from recall.files import FileChange
 from recall.finding import Finding
 from recall.git.repo import Repo, refuse_way_out
 from recall.index import claim_rows
 from recall.vault import claimfile, selection
-from recall.vault.claim import GLOBAL, Claim
+from recall.vault.claim import GLOBAL
 from recall.vault.selection import Listed
 from recall_workflows import leaks
 
 _OUR_MARK = b"\nx_recall_type: "
 
 
-class Node(NamedTuple):
-    claim: Claim
-    path: str
-    old: bytes | None
-    new: bytes
-
-    @property
-    def action(self) -> str:
-        return "created" if self.old is None else "unchanged" if self.old == self.new else "updated"
-
-
-def export(repo: Repo | None, layer_name: str, folder: str) -> tuple[list[Node], list[Finding]]:
-    """Write a node for each claim of any status, and return them with any warnings."""
+def export(
+    repo: Repo | None, layer_name: str, folder: str
+) -> tuple[dict[str, FileChange], list[Finding]]:
+    """Write a node for each claim of any status, and return them by id, with any warnings."""
     if repo is None and layer_name != GLOBAL:
         raise NotARepository("export needs a git tree; run it in a repo, or use --global")
     catalog, folder = claim_rows.load(repo), os.path.abspath(folder)
@@ -47,18 +38,18 @@ def export(repo: Repo | None, layer_name: str, folder: str) -> tuple[list[Node],
         slugs[row.claim.id] = (
             slug if plain else f"{slug}-{backups.digest(row.claim.id.encode())[:8]}".lstrip("-")
         )
-    nodes = [_node(repo, row, slugs, folder) for row in rows]
-    for node in nodes:
+    nodes = {row.claim.id: _node(repo, row, slugs, folder) for row in rows}
+    for node in nodes.values():
         if node.old is not None and _OUR_MARK not in node.old:
             raise Refused(f"{node.path} exists, and recall did not write it; name another folder")
-    for node in nodes:
-        if node.old is not None and node.old != node.new:
+    for node in nodes.values():
+        if node.old is not None and node.differs:
             backups.save(node.path, node.old)  # It may have been edited since.
-        files.replace(node.path, node.old, node.new)
+        node.apply()
     return nodes, catalog.broken + unchecked
 
 
-def _node(repo: Repo | None, row: Listed, slugs: dict[str, str], folder: str) -> Node:
+def _node(repo: Repo | None, row: Listed, slugs: dict[str, str], folder: str) -> FileChange:
     claim = row.claim
     data = files.read(claim.path) or b""
     for leak in credentials.findings(claim.path, files.decode(data, claim.path)):
@@ -72,4 +63,4 @@ def _node(repo: Repo | None, row: Listed, slugs: dict[str, str], folder: str) ->
     )
     path = os.path.join(folder, ssss.category(claim), f"{slugs[claim.id]}.md")
     refuse_way_out(repo, path)
-    return Node(claim, path, files.read(path), text.encode())
+    return FileChange(path, files.read(path), text.encode())

@@ -35,7 +35,7 @@ def link(repo: Repo, name: str) -> None:
 
 
 def unlink(repo: Repo) -> str | None:
-    """Part the repo from its private claims, which stay in the vault. Returns their project."""
+    """Detach the repo's private claims, which stay in the vault. Returns their project."""
     personal = layers.global_layer()
     if name := projects.known_name(personal.vault, repo):
         with lock.locked(personal):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
+from recall import paths
 from recall.errors import NotARepository, Refused, UsageError, did_you_mean
 from recall.finding import Finding
 from recall.git.repo import Repo
@@ -55,11 +56,19 @@ def remember(
             elif other.scope == layer.scope:
                 draft = draft._replace(distinct_from=(*draft.distinct_from, other.id))
     written = writing.write(repo, layer, decide)
-    return written._replace(warnings=[*_remarks(repo, written), *written.warnings])
+    return written._replace(remarks=_remarks(repo, written))
+
+
+def remark_text(remark: Finding, top: str | None) -> str:
+    """A remark as one line. It names a file only if that is not the claim's own."""
+    place = (
+        f"{paths.shown(remark.path, top)}:{remark.line} " if remark.code == rot.DISAGREES else ""
+    )
+    return remark.message.replace(rot.DISAGREES_LEAD, rot.DISAGREES_LEAD + place, 1)
 
 
 def _remarks(repo: Repo | None, written: Written) -> list[Finding]:
-    """What stands between the new claim and the agents that should follow it."""
+    """What may keep agents from following the new claim."""
     claim = written.claim
     found = rot.of_new_claim(repo, claim) if repo and claim.status == ACTIVE else []
     if written.counted:

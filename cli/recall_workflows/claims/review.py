@@ -1,4 +1,4 @@
-"""Changing a claim's standing: forgetting it, or settling a proposal or a probable conflict."""
+"""Changing a claim's status: forgetting it, or settling a proposal or a probable conflict."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ _Step = Callable[[Claim, Layer, Catalog, str], Decision]
 
 
 class Waiting(NamedTuple):
-    """A claim that needs a person's word, and those that accepting it would retire."""
+    """A claim that needs a person's decision, and those that accepting it would retire."""
 
     claim: Claim
     replaces: list[Claim]
@@ -50,7 +50,7 @@ def forget(repo: Repo | None, claim_id: str, *, by: str = "", layer_name: str = 
 
 
 def accept(repo: Repo | None, claim_id: str, *, layer_name: str = "", to: str = "") -> Written:
-    """Make a claim the person's own word, where it lies or in the layer `to`."""
+    """Make the person the claim's author, in its own layer or in the layer `to`."""
     authorship.require_person("`review accept`")
     layer, claim = _find(repo, claim_id, layer_name, held=True)
     if layer.name == HELD and not (to := to or usual_place(claim)):
@@ -120,7 +120,7 @@ def _require_own_proposal(claim: Claim) -> None:
 
 
 def _held(repo: Repo | None) -> Catalog:
-    """What is held is for a person's eyes: listing it to an agent would lift the quarantine."""
+    """The quarantined claims. An agent is shown none of them."""
     if calling_agent():
         return Catalog([], [])
     layer = layers.held_layer()._replace(account=layers.account_of(repo))

@@ -1,4 +1,7 @@
-"""The one way a claim is written: under the vault's lock, decided, checked, stored and compiled."""
+"""The only writer of claim files. Every write holds the vault's lock and passes the leak check.
+
+`write` is for one command's change, and compiles too. `store` is for a caller that compiles later.
+"""
 
 from __future__ import annotations
 
@@ -8,10 +11,11 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from recall import paths
+from recall.files import FileChange
 from recall.finding import Finding
 from recall.git.repo import Repo
 from recall.index import claim_rows
-from recall.vault import claim_store, claimfile, lock, reconcile
+from recall.vault import claim_store, claimfile, collisions, lock, reconcile
 from recall.vault.catalog import Catalog
 from recall.vault.claim import GLOBAL, PROJECT, SUPERSEDED, Claim
 from recall.vault.layers import Layer
@@ -32,6 +36,8 @@ class Written(NamedTuple):
     places: Sequence[tuple[str, int]]
     warnings: Sequence[Finding]
     counted: bool = False
+    remarks: Sequence[Finding] = ()
+    """From `remember`: what may keep agents from following the claim."""
 
     @property
     def claim(self) -> Claim:
@@ -54,7 +60,7 @@ class Written(NamedTuple):
 class _Ready(NamedTuple):
     decision: Decision
     changes: Sequence[Change]
-    writes: Sequence[claim_store.Write]
+    writes: Sequence[FileChange]
     plan: Plan | None
     broken: Sequence[Finding]
     unchecked: Sequence[Finding]
@@ -88,11 +94,31 @@ def write(
     return Written(decision, changes, places, warnings, plan.counted(decision.claim.id))
 
 
+def store(layer: Layer, writes: Sequence[FileChange], plan: Plan | None = None) -> list[Finding]:
+    """Write claim files without compiling. `plan` is the compile that will follow, if known.
+
+    Returns the warning, if the leak check had to be skipped.
+    """
+    with lock.locked(layer):
+        # The check opens the secret store, and looks only at new files and at the plan.
+        adds = plan or any(change.old is None for change in writes)
+        unchecked = leaks.before_write(writes, plan) if adds else []
+        claim_store.write(writes)
+    return unchecked
+
+
+def repair_collision(layer: Layer, catalog: Catalog, collision: collisions.Collision) -> Claim:
+    """Give two claims with one id an id each, and return the newer."""
+    claim, writes = collisions.repair(layer, catalog, collision)
+    store(layer, writes)
+    return claim
+
+
 def _prepare(
     repo: Repo | None, layer: Layer, decide: Decide, details: Mapping[str, str] | None
 ) -> _Ready:
     catalog, moment = claim_rows.load(repo), now()
-    # Whatever a hand edit or a killed writer left half superseded is finished on the way.
+    # Also retire any claim that a hand edit or a killed writer left half superseded.
     own = [claim for claim in catalog.claims if claim.scope == layer.scope]
     leftovers = reconcile.unfinished(own, moment)
     catalog = catalog._replace(claims=reconcile.applied(catalog.claims, leftovers))

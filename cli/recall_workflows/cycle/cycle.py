@@ -4,18 +4,21 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from recall import machine, paths
 from recall.git.repo import Repo
 from recall.lint.claim_errors import settling_command
-from recall.vault import layers, reconcile
+from recall.vault import layers, lock, reconcile
 from recall.vault.claim import PROPOSED, SUPERSEDED, Claim
 from recall.vault.layers import Layer
 from recall.vault.reconcile import Change
 from recall_workflows.compile import project_files, user_files
 from recall_workflows.cycle import cycle_commit, cycle_decay, cycle_pages, cycle_sync, normalize
-from recall_workflows.cycle.cycle_run import Event, Progress, Run
+from recall_workflows.cycle.cycle_run import Progress, Upkeep, UpkeepEvent
+from recall_workflows.keep_going import surviving
 
 _PASSES = (
     ("superseded", reconcile.unfinished),
@@ -25,19 +28,19 @@ _PASSES = (
 )
 
 
-class Step(NamedTuple):
-    """Every machine runs a `local` step, which changes what is synced only if it keeps the vault.
+class CycleStep(NamedTuple):
+    """A `local` step runs on every machine. The others run only on the one that keeps the vault.
 
     A step is under the personal vault's lock unless it is `slow`. Those come first.
     """
 
     name: str
-    do: Callable[[Run], None]
+    do: Callable[[Upkeep], None]
     local: bool = False
     slow: bool = False
 
 
-def _normalize(run: Run) -> None:
+def _normalize(run: Upkeep) -> None:
     """An empty capture may be one whose text a sync has yet to bring, so it stays."""
     waiting = normalize.waiting(run)
     empty = (paths.shown(filed.path) for filed in waiting if not filed.data)
@@ -47,9 +50,9 @@ def _normalize(run: Run) -> None:
         normalize.admit(run, readings)
 
 
-def _consolidate(run: Run) -> None:
+def _consolidate(run: Upkeep) -> None:
     for layer in run.own_layers():
-        with run.surviving():
+        with surviving(run.errors):
             while _one_pass(run, layer):
                 pass  # Merging can end a tie, and so let reconciling go further.
         for first, second, *_ in reconcile.contested(run.claims(layer)):
@@ -59,7 +62,7 @@ def _consolidate(run: Run) -> None:
             )
 
 
-def _one_pass(run: Run, layer: Layer) -> bool:
+def _one_pass(run: Upkeep, layer: Layer) -> bool:
     changed = False
     for action, decide in _PASSES:
         changes = decide(run.claims(layer), run.now)
@@ -68,7 +71,9 @@ def _one_pass(run: Run, layer: Layer) -> bool:
     return changed
 
 
-def _retirements(action: str, changes: Sequence[Change], claims: Sequence[Claim]) -> list[Event]:
+def _retirements(
+    action: str, changes: Sequence[Change], claims: Sequence[Claim]
+) -> list[UpkeepEvent]:
     if not changes:
         return []
     after = reconcile.applied(claims, changes)
@@ -78,14 +83,14 @@ def _retirements(action: str, changes: Sequence[Change], claims: Sequence[Claim]
     for _, claim in changes:
         if claim.status == PROPOSED:
             detail = f"a person said otherwise in {', '.join(claim.supersedes)}"
-            events.append(Event("proposed", claim.path, detail, claim))
+            events.append(UpkeepEvent("proposed", claim.path, detail, claim))
         elif claim.status == SUPERSEDED:
             detail = f"replaced by {successors[claim.id]}" if claim.id in successors else ""
-            events.append(Event(action, claim.path, detail, claim))
+            events.append(UpkeepEvent(action, claim.path, detail, claim))
     return events
 
 
-def _compile_user_level(run: Run) -> None:
+def _compile_user_level(run: Upkeep) -> None:
     if not os.path.isdir(run.vault):
         return
     layer = layers.global_layer()
@@ -93,10 +98,10 @@ def _compile_user_level(run: Run) -> None:
     if plan.changes and run.may_write(layer):
         plan, findings = user_files.run()
         run.findings += findings
-    run.report(layer, [Event("compiled", target.name) for target in plan.changes])
+    run.report(layer, [UpkeepEvent("compiled", target.name) for target in plan.changes])
 
 
-def _compile_project(run: Run) -> None:
+def _compile_project(run: Upkeep) -> None:
     if not run.repo or not run.project:
         return
     plan = project_files.preview(run.repo, run.catalog(run.project))
@@ -104,10 +109,10 @@ def _compile_project(run: Run) -> None:
         plan, findings = project_files.run(run.repo)
         run.findings += findings
     changed = [os.path.join(run.repo.top, target.name) for target in plan.changes]
-    run.report(run.project, [Event("compiled", path) for path in changed])
+    run.report(run.project, [UpkeepEvent("compiled", path) for path in changed])
 
 
-def _normalize_typed(run: Run) -> None:
+def _normalize_typed(run: Upkeep) -> None:
     """Compiling saves what was typed in a block, which the next run must not find waiting."""
     if any(finding.code == "typed-text" for finding in run.findings):
         run.findings = [finding for finding in run.findings if finding.code != "typed-text"]
@@ -117,16 +122,16 @@ def _normalize_typed(run: Run) -> None:
 
 
 STEPS = [
-    Step("normalize", _normalize, slow=True),
-    Step("conflict copies", cycle_sync.tend, local=True),
-    Step("consolidate", _consolidate, local=True),
-    Step("fade", cycle_decay.lower_ranks, local=True),
-    Step("review", cycle_decay.put_up_for_review, local=True),
-    Step("compile user-level", _compile_user_level, local=True),
-    Step("compile project", _compile_project, local=True),
-    Step("pages", cycle_pages.rebuild),
-    Step("normalize typed text", _normalize_typed),
-    Step("commit", cycle_commit.commit),
+    CycleStep("normalize", _normalize, slow=True),
+    CycleStep("conflict copies", cycle_sync.resolve_copies, local=True),
+    CycleStep("consolidate", _consolidate, local=True),
+    CycleStep("fade", cycle_decay.lower_ranks, local=True),
+    CycleStep("review", cycle_decay.put_up_for_review, local=True),
+    CycleStep("compile user-level", _compile_user_level, local=True),
+    CycleStep("compile project", _compile_project, local=True),
+    CycleStep("pages", cycle_pages.rebuild),
+    CycleStep("normalize typed text", _normalize_typed),
+    CycleStep("commit", cycle_commit.commit),
 ]
 
 
@@ -136,14 +141,14 @@ def cycle(
     dry_run: bool = False,
     attended: bool = False,
     here: bool = False,
-    steps: Sequence[Step] = STEPS,
+    steps: Sequence[CycleStep] = STEPS,
     progress: Progress | None = None,
-) -> Run:
+) -> Upkeep:
     """Only an `attended` cycle changes the project's claims and instruction files.
 
     Only the machine that `roles.cycle` names changes the personal vault, unless `here` is set.
     """
-    run = Run(repo, dry_run=dry_run, attended=attended, progress=progress)
+    run = Upkeep(repo, dry_run=dry_run, attended=attended, progress=progress)
     run.keeps_vault = here or machine.runs_cycle()
     if not run.keeps_vault:
         steps = [step for step in steps if step.local]
@@ -151,14 +156,18 @@ def cycle(
             f"{machine.cycle_runner()} runs the cycle on the personal vault,"
             f" and this is {machine.name()}; the vault was left alone"
         )
-    _take(run, [step for step in steps if step.slow])
+    _run_steps(run, [step for step in steps if step.slow])
     with run.locked():
         run.reload()
-        _take(run, [step for step in steps if not step.slow])
+        if not dry_run:  # Release 0.1.0 kept a copy of the claims here.
+            for cache in Path(run.vault, lock.STATE_FOLDER).glob("upkeep.db*"):
+                with suppress(OSError):
+                    cache.unlink()
+        _run_steps(run, [step for step in steps if not step.slow])
     return run
 
 
-def _take(run: Run, steps: Sequence[Step]) -> None:
+def _run_steps(run: Upkeep, steps: Sequence[CycleStep]) -> None:
     for step in steps:
-        with run.surviving():
+        with surviving(run.errors):
             step.do(run)

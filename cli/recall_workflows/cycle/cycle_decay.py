@@ -1,4 +1,4 @@
-"""The cycle's decay: what an agent said and nothing uses sinks in search, then goes to review."""
+"""Decay: an agent's claim that nothing uses ranks lower in search, and then goes to review."""
 
 from __future__ import annotations
 
@@ -13,12 +13,13 @@ from recall.vault import decay, standing
 from recall.vault.claim import Claim
 from recall.vault.layers import Layer
 from recall.vault.reconcile import Change
-from recall_workflows.cycle.cycle_run import Event, Run
+from recall_workflows.cycle.cycle_run import Upkeep, UpkeepEvent
+from recall_workflows.keep_going import surviving
 
 _LOG_LINE = re.compile(r"(?m)^(\d{4}-\d\d-\d\dT[\d:]{8}Z)\t[^\t\n]*\t(.*)\t(.*)\t(.*)\n")
 
 
-def lower_ranks(run: Run) -> None:
+def lower_ranks(run: Upkeep) -> None:
     """Fold the usage log into the ledger, and note for search how far each claim has faded."""
     last_uses, before = _fold(run), decay_ranks.load()
     seen = [run.vault, *([run.project.folder] if run.project else [])]
@@ -31,13 +32,13 @@ def lower_ranks(run: Run) -> None:
             if steps != (was := before.get(claim.path, 0)):
                 action = "faded" if steps > was else "revived"
                 detail = f"search score x{decay.factor(steps):.2g}"
-                events.append(Event(action, claim.path, detail, claim))
+                events.append(UpkeepEvent(action, claim.path, detail, claim))
     if after != before and not run.dry_run:
         decay_ranks.save(after)
     run.events += events
 
 
-def put_up_for_review(run: Run) -> None:
+def put_up_for_review(run: Upkeep) -> None:
     """A claim that has faded all the way still holds, until a person says otherwise."""
     last_uses, today = _last_uses(ledger.last_uses(), _logged()), run.now[:10]
     for layer in run.own_layers():
@@ -46,17 +47,19 @@ def put_up_for_review(run: Run) -> None:
             for claim, steps in _faded(run, layer, last_uses)
             if steps == decay.LAST_STEP and not claim.review_after
         ]
-        with run.surviving():
-            run.change(layer, spent, [Event("due", c.path, "long unused", c) for _, c in spent])
+        with surviving(run.errors):
+            run.change(
+                layer, spent, [UpkeepEvent("due", c.path, "long unused", c) for _, c in spent]
+            )
 
 
-def _faded(run: Run, layer: Layer, last_uses: dict[Used, str]) -> Iterator[tuple[Claim, int]]:
+def _faded(run: Upkeep, layer: Layer, last_uses: dict[Used, str]) -> Iterator[tuple[Claim, int]]:
     repo = locations.repo_id(layer.top) if layer.top else ""
     for claim in standing.live(run.claims(layer)):
         yield claim, decay.steps(claim, last_uses.get((repo, claim.scope, claim.id), ""), run.now)
 
 
-def _fold(run: Run) -> dict[Used, str]:
+def _fold(run: Upkeep) -> dict[Used, str]:
     """Hooks may still add to this second, so it is left for the next cycle to count."""
     counted, logged = ledger.last_uses(), _logged()
     latest = max(counted.values(), default="")

@@ -1,15 +1,16 @@
-"""One pass of upkeep: the claims as they stand in it, and its report."""
+"""The claims that an upkeep command has read and changed, and its report."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 from typing import NamedTuple
 
 from recall import files, locations, paths
-from recall.errors import Locked, RecallError, StorageError
+from recall.errors import RecallError, StorageError
+from recall.files import FileChange
 from recall.finding import Finding
 from recall.git.repo import Repo
 from recall.index import claim_rows
@@ -18,16 +19,15 @@ from recall.vault.catalog import Catalog
 from recall.vault.claim import PROJECT, Claim
 from recall.vault.layers import Layer
 from recall.vault.reconcile import Change
+from recall_compiler.plan import Plan
 from recall_workflows.claims import writing
 from recall_workflows.compile import project_files
-
-_CACHE = "upkeep.db"
 
 Progress = Callable[[int, int], None]
 """Is told how many captures have been read, of how many."""
 
 
-class Event(NamedTuple):
+class UpkeepEvent(NamedTuple):
     """One change. `action` is a stable name for scripts, and `path` is the file that changed."""
 
     action: str
@@ -36,11 +36,12 @@ class Event(NamedTuple):
     claim: Claim | None = None
 
 
-class Run:
-    """A dry run makes each change in memory alone, so that later steps see what they would see.
+class Upkeep:
+    """The state of one upkeep command.
 
-    So does a run that is not `attended`, for changes to the project: those are `left`.
-    Unless it `keeps_vault`, another machine does, and it leaves the personal claims alone.
+    A dry run makes each change in memory only, so that later steps see its result. A run that is
+    not `attended` does the same for the project, and lists those changes in `left`. If
+    `keeps_vault` is false, another machine maintains the personal claims, and they stay as is.
     """
 
     def __init__(
@@ -56,8 +57,8 @@ class Run:
         self.keeps_vault = True
         self.now = writing.now()
         self.vault = locations.personal_vault()
-        self.events: list[Event] = []
-        self.left: list[Event] = []
+        self.events: list[UpkeepEvent] = []
+        self.left: list[UpkeepEvent] = []
         self.findings: list[Finding] = []
         self.warnings: list[str] = []
         self.errors: list[RecallError] = []
@@ -81,17 +82,6 @@ class Run:
         idle = self.dry_run or not os.path.isdir(self.vault)
         return nullcontext() if idle else lock.locked(layers.global_layer())
 
-    @contextmanager
-    def surviving(self) -> Iterator[None]:
-        """Note an error and go on: one bad file must not stop the upkeep of the rest."""
-        try:
-            yield
-        except RecallError as error:
-            if type(error) is Locked:
-                raise
-            if str(error) not in map(str, self.errors):
-                self.errors.append(error)
-
     def layers(self) -> list[Layer]:
         """Every layer of the personal vault, each account's part on its own, and the project's."""
         private = [layers.private_layer(name) for name in projects.names(self.vault)]
@@ -109,10 +99,10 @@ class Run:
 
     def catalog(self, layer: Layer) -> Catalog:
         if layer not in self._catalogs:
-            # Another account's claims must not land in this account's cache.
-            cache = os.path.join(self.vault, lock.STATE_FOLDER, _CACHE)
-            repo, file = (self.repo, None) if layer.name == PROJECT else (None, cache)
-            found = claim_rows.load(repo, [layer], write=not self.dry_run, cache_file=file)
+            # Held claims, and those of one account, must never enter this account's index.
+            hidden = layers.is_account_part(layer) or layer.account or layer.name == layers.HELD
+            repo = self.repo if layer.name == PROJECT else None
+            found = claim_rows.load(repo, [layer], write=not (self.dry_run or hidden))
             self._catalogs[layer] = found
             self.findings += found.broken
         return self._catalogs[layer]
@@ -128,7 +118,9 @@ class Run:
     def may_write(self, layer: Layer) -> bool:
         return not self.dry_run and (self.attended or layer.name != PROJECT)
 
-    def change(self, layer: Layer, changes: Sequence[Change], events: Sequence[Event]) -> None:
+    def change(
+        self, layer: Layer, changes: Sequence[Change], events: Sequence[UpkeepEvent]
+    ) -> None:
         """Make `changes` to a layer's claims, all or none, and report them as `events`."""
         if not changes:
             return
@@ -138,7 +130,7 @@ class Run:
         self._catalogs[layer] = catalog._replace(claims=reconcile.applied(catalog.claims, changes))
         self.report(layer, events)
 
-    def report(self, layer: Layer, events: Sequence[Event]) -> None:
+    def report(self, layer: Layer, events: Sequence[UpkeepEvent]) -> None:
         (self.events if self.attended or layer.name != PROJECT else self.left).extend(events)
 
     def put(self, path: str, old: bytes | None, new: bytes | None, action: str) -> None:
@@ -146,14 +138,14 @@ class Run:
         if old == new:
             return
         if not self.dry_run:
-            files.FileChange(path, old, new).apply()
-        self.events.append(Event(action, path))
+            FileChange(path, old, new).apply()
+        self.events.append(UpkeepEvent(action, path))
 
     def put_claim(self, layer: Layer, path: str, old: bytes | None, new: bytes) -> Claim:
         """Give a personal claim's file these bytes, and return the claim that they hold."""
         claim = claimfile.parse(new, path, layer.name, layer.scope)[0]
         if not self.dry_run:
-            files.replace(path, old, new)
+            self._store(layer, [FileChange(path, old, new)])
         self.forget_file(path)
         catalog = self.catalog(layer)
         claims = reconcile.applied(catalog.claims, [Change(None, claim)])
@@ -172,12 +164,16 @@ class Run:
 
     def _written(self, layer: Layer, changes: Sequence[Change]) -> list[Change]:
         with lock.locked(layer):
-            writes = claim_store.prepare(layer, changes)
+            writes, plan = claim_store.prepare(layer, changes), None
             if self.repo and layer.name == PROJECT:
                 catalog = self.catalog(layer)
                 after = reconcile.applied(catalog.claims, changes)
-                project_files.prepare(self.repo, catalog._replace(claims=after))
-            claim_store.write(writes)
+                plan = project_files.prepare(self.repo, catalog._replace(claims=after))
+            self._store(layer, writes, plan)
         # An edit can move the statement to another line, and a later edit compares every field.
-        parsed = (claimfile.parse(w.new, w.path, layer.name, layer.scope)[0] for w in writes)
+        parsed = (claimfile.parse(w.new or b"", w.path, layer.name, layer.scope)[0] for w in writes)
         return [Change(old, new) for (old, _), new in zip(changes, parsed, strict=True)]
+
+    def _store(self, layer: Layer, writes: Sequence[FileChange], plan: Plan | None = None) -> None:
+        unchecked = writing.store(layer, writes, plan)
+        self.warnings += [f.message for f in unchecked if f.message not in self.warnings]

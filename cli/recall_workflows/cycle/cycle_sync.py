@@ -1,7 +1,7 @@
-"""The cycle's care for what a file sync left in the personal vault.
+"""Resolve the conflict copies that a file sync left in the personal vault.
 
-A conflict copy goes only once the archive holds both versions, and it goes last. So a run that
-is cut short loses nothing, and the next one finds the copy again.
+A copy is deleted last, once the archive holds both versions. So a run that
+is killed loses nothing, and the next one finds the copy again.
 """
 
 from __future__ import annotations
@@ -13,29 +13,29 @@ from contextlib import suppress
 from recall import backups, files, limits, machine, paths
 from recall.captures import inbox
 from recall.errors import BadFile
-from recall.sync import ignores
-from recall.sync import leftovers as litter
-from recall.sync.leftovers import Litter
+from recall.sync import ignores, leftovers
+from recall.sync.leftovers import Leftover
 from recall.sync.merge import Merge, Version, merge
 from recall.vault import claim_store, claimfile, collisions, layers, shipped
 from recall.vault.claim import PROJECT, PROPOSED, SUPERSEDED, Claim
 from recall.vault.layers import Layer
 from recall_compiler.core import pages
-from recall_workflows.cycle.cycle_run import Event, Run
+from recall_workflows.cycle.cycle_run import Upkeep, UpkeepEvent
+from recall_workflows.keep_going import surviving
 
 _STALLED_AFTER_SECONDS = 3600
 _BY_HAND = "merge it into the original by hand, then delete it"
 
 
-def tend(run: Run) -> None:
+def resolve_copies(run: Upkeep) -> None:
     """Every machine reports. Only the one that keeps the vault resolves."""
     if not os.path.isdir(run.vault):
         return
     run.warnings += machine.doubts(run.vault) + ignores.gaps(run.vault)
     foreseen: dict[str, bytes] = {}
-    for found in litter.find(run.vault):
-        with run.surviving():
-            if trouble := _tend(run, found, foreseen):
+    for found in leftovers.find(run.vault):
+        with surviving(run.errors):
+            if trouble := _resolve(run, found, foreseen):
                 run.warnings.append(f"{paths.shown(found.path)}: {trouble}")
     for layer in run.layers():
         for claim in filter(_is_cut_short, run.claims(layer)):
@@ -49,11 +49,11 @@ def _is_cut_short(claim: Claim) -> bool:
     return begun and not (files.read(claim.path) or b"\n").endswith(b"\n")
 
 
-def _tend(run: Run, found: Litter, foreseen: dict[str, bytes]) -> str:
+def _resolve(run: Upkeep, found: Leftover, foreseen: dict[str, bytes]) -> str:
     """Resolve a copy, or say why it stays."""
-    if found.kind == litter.PLACEHOLDER:
+    if found.kind == leftovers.PLACEHOLDER:
         return "iCloud has not downloaded this file, so it is not read; keep the folder downloaded"
-    if found.kind == litter.PARTIAL:
+    if found.kind == leftovers.PARTIAL:
         with suppress(OSError):
             if time.time() - os.lstat(found.path).st_mtime > _STALLED_AFTER_SECONDS:
                 return "a transfer that never finished, not read; run the sync again"
@@ -81,11 +81,11 @@ def _tend(run: Run, found: Litter, foreseen: dict[str, bytes]) -> str:
     return ""
 
 
-def _is_a_copy(run: Run, found: Litter, layer: Layer | None) -> bool:
+def _is_a_copy(run: Upkeep, found: Leftover, layer: Layer | None) -> bool:
     name = os.path.basename(found.original)
     if layer is None and paths.inside(found.path, inbox.folder(run.vault)):
         return False  # A copy of a capture is a capture.
-    if found.kind == litter.COPY:
+    if found.kind == leftovers.COPY:
         return True
     if layer is None:
         return name in (pages.INDEX, shipped.MANIFEST, "config.toml", "remotes.txt")
@@ -93,7 +93,7 @@ def _is_a_copy(run: Run, found: Litter, layer: Layer | None) -> bool:
     return copy is not None and f"{copy.claim.id}.md" == name
 
 
-def _is_generated(run: Run, found: Litter, original: bytes, copy: bytes) -> bool:
+def _is_generated(run: Upkeep, found: Leftover, original: bytes, copy: bytes) -> bool:
     """Whether recall wrote all that the copy adds, and so can write it again."""
     name = os.path.relpath(found.original, run.vault).replace(os.sep, "/")
     if name == pages.INDEX or name.startswith("knowledge/topics/"):
@@ -102,7 +102,7 @@ def _is_generated(run: Run, found: Litter, original: bytes, copy: bytes) -> bool
     return name == shipped.MANIFEST or name.startswith(f"{machine.FOLDER}/")
 
 
-def _layer_of(run: Run, path: str) -> Layer | None:
+def _layer_of(run: Upkeep, path: str) -> Layer | None:
     held = layers.held_layer()
     parts = (layers.account_part(held, name) for name in ("", *layers.accounts_in(held)))
     around = [x for x in (*run.layers(), *parts) if paths.inside(path, x.folder)]
@@ -119,7 +119,12 @@ def _version(layer: Layer, path: str, data: bytes) -> Version | None:
 
 
 def _resolve_claim(
-    run: Run, layer: Layer, found: Litter, original: bytes, copy: bytes, foreseen: dict[str, bytes]
+    run: Upkeep,
+    layer: Layer,
+    found: Leftover,
+    original: bytes,
+    copy: bytes,
+    foreseen: dict[str, bytes],
 ) -> str:
     ours, theirs = (_version(layer, found.original, data) for data in (original, copy))
     cut_short = "the other side was cut short"
@@ -146,7 +151,7 @@ def _resolve_claim(
     return ""
 
 
-def _free_place(run: Run, layer: Layer, ours: Version, theirs: Version) -> Claim:
+def _free_place(run: Upkeep, layer: Layer, ours: Version, theirs: Version) -> Claim:
     """The other version's id and path: new ones, unless a run that was cut short gave it some."""
     for claim in run.claims(layer):
         if claim.id.removeprefix(f"{ours.claim.id}-").isdigit():
@@ -158,28 +163,32 @@ def _free_place(run: Run, layer: Layer, ours: Version, theirs: Version) -> Claim
     return claim_store.placed(ours.claim, beside, run.catalog(layer))
 
 
-def _set_beside(run: Run, layer: Layer, merged: Merge, free: Claim) -> None:
+def _set_beside(run: Upkeep, layer: Layer, merged: Merge, free: Claim) -> None:
     if free not in run.claims(layer):
         claim = run.put_claim(layer, free.path, None, merged.beside or b"")
         action = {PROPOSED: "proposed", SUPERSEDED: "superseded"}.get(claim.status, "")
         action = "renumbered" if merged.renumbered else action
-        run.events.append(Event(action, claim.path, "the other side of a sync conflict", claim))
+        run.events.append(
+            UpkeepEvent(action, claim.path, "the other side of a sync conflict", claim)
+        )
     if merged.renumbered:
         others = [claim for claim in run.claims(layer) if claim.id != free.id]
         older, newer = merged.keeper.claim, merged.other.claim
         run.change(layer, collisions.following(others, older, newer, free.id), [])
 
 
-def _archive(run: Run, found: Litter, data: bytes) -> None:
+def _archive(run: Upkeep, found: Leftover, data: bytes) -> None:
     folder, name = os.path.split(os.path.relpath(found.original, run.vault))
     kept = os.path.join("archive", "conflicts", folder, f"{backups.digest(data)[:8]}-{name}")
     if not run.dry_run:
         files.write(os.path.join(run.vault, kept), data, mode=0o600)
 
 
-def _remove(run: Run, found: Litter, copy: bytes, reason: str, claim: Claim | None = None) -> None:
+def _remove(
+    run: Upkeep, found: Leftover, copy: bytes, reason: str, claim: Claim | None = None
+) -> None:
     if not run.dry_run:
         files.remove(found.path, copy)
     run.forget_file(found.path)
     detail = f"{reason}; the conflict copy is in archive/conflicts/"
-    run.events.append(Event("resolved", found.original, detail, claim))
+    run.events.append(UpkeepEvent("resolved", found.original, detail, claim))

@@ -16,9 +16,9 @@ from recall.vault import layers, lock, projects
 from recall_adapters.notes import memory
 from recall_adapters.notes.memory import Store
 from recall_workflows import leaks
-from recall_workflows.claims import authorship
-from recall_workflows.claims import private_folder as project
-from recall_workflows.cycle.cycle_run import Event, Run
+from recall_workflows.claims import authorship, private_folder
+from recall_workflows.cycle.cycle_run import Upkeep, UpkeepEvent
+from recall_workflows.keep_going import surviving
 
 _BASELINE = "harvest-v1.json"
 
@@ -26,7 +26,7 @@ _Baseline = dict[str, list[str]]
 """For each note, the digest of its text and then of each passage. It holds no text or name."""
 
 
-class Owner(NamedTuple):
+class CaptureOwner(NamedTuple):
     """The fields of a `Capture` that say where it belongs."""
 
     project: str
@@ -37,9 +37,9 @@ class Owner(NamedTuple):
         return capture._replace(project=self.project, account=self.account, repo=self.repo)
 
 
-def harvest(repo: Repo | None, *, dry_run: bool = False) -> Run:
+def harvest(repo: Repo | None, *, dry_run: bool = False) -> Upkeep:
     """Capture from every project and account on this machine, whichever `repo` we are in."""
-    run = Run(repo, dry_run=dry_run)
+    run = Upkeep(repo, dry_run=dry_run)
     notes = [(store, path) for store in memory.stores() for path in memory.notes(store)]
     if notes:
         run.make_vault()
@@ -48,29 +48,29 @@ def harvest(repo: Repo | None, *, dry_run: bool = False) -> Run:
     return run
 
 
-def owner(run: Run, repo: Repo | None, account_folder: str = "") -> Owner:
+def owner(run: Upkeep, repo: Repo | None, account_folder: str = "") -> CaptureOwner:
     """Whom a capture about `repo` belongs to. The repo gets a private layer if need be."""
     account = layers.account_name(account_folder) if account_folder else ""
     if repo is None or not (account := account or layers.account_of(repo)):
-        return Owner("", account, "")
+        return CaptureOwner("", account, "")
     if run.dry_run:
         name = projects.known_name(run.vault, repo) or projects.natural_name(repo)
     else:
         run.make_vault()
-        name = os.path.basename(project.private_layer(repo).folder)
-    return Owner(name, account, paths.shown(repo.top))
+        name = os.path.basename(private_folder.private_layer(repo).folder)
+    return CaptureOwner(name, account, paths.shown(repo.top))
 
 
-def file(run: Run, capture: Capture) -> Filed:
+def file(run: Upkeep, capture: Capture) -> Filed:
     filed = inbox.planned(capture)
     if not run.dry_run:
         inbox.file(filed)
     about = capture.project or "no project"
-    run.events.append(Event("captured", filed.path, f"from {filed.capture.origin} ({about})"))
+    run.events.append(UpkeepEvent("captured", filed.path, f"from {filed.capture.origin} ({about})"))
     return filed
 
 
-def _compare(run: Run, notes: list[tuple[Store, str]]) -> None:
+def _compare(run: Upkeep, notes: list[tuple[Store, str]]) -> None:
     machine = authorship.machine_name()
     baseline_path = os.path.join(run.vault, lock.STATE_FOLDER, machine, _BASELINE)
     before = _load(baseline_path)
@@ -78,7 +78,7 @@ def _compare(run: Run, notes: list[tuple[Store, str]]) -> None:
     after, mask = dict(before), leaks.masking(run.warnings)
 
     @cache
-    def owner_of(store: Store) -> Owner:
+    def owner_of(store: Store) -> CaptureOwner:
         return owner(run, memory.project(store, run.repo), store.account)
 
     for store, path in notes:
@@ -92,7 +92,7 @@ def _compare(run: Run, notes: list[tuple[Store, str]]) -> None:
         if before.get(key, [])[:1] == [inbox.digest(text)]:
             continue
         kind, news, digests = _news(text, before.get(key))
-        with run.surviving():
+        with surviving(run.errors):
             if news.strip():
                 note = inbox.note_name(mask(os.path.basename(path)[:-3]), paths.shown(path))
                 capture = Capture(f"{store.agent}@{machine}", mask(news), kind, note=note)

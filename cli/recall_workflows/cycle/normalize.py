@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -23,11 +22,12 @@ from recall.vault.draft import Draft
 from recall.vault.layers import Layer
 from recall_workflows import leaks
 from recall_workflows.cycle import harvest
-from recall_workflows.cycle.cycle_run import Event, Progress, Run
+from recall_workflows.cycle.cycle_run import Progress, Upkeep, UpkeepEvent
 from recall_workflows.cycle.normalize_model import Model
+from recall_workflows.keep_going import surviving
 
 
-class Reading(NamedTuple):
+class ReadCapture(NamedTuple):
     """`mask` is what the capture's text goes through on its way to the archive."""
 
     filed: Filed
@@ -41,15 +41,15 @@ def normalize(
     dry_run: bool = False,
     by_rule: bool = False,
     progress: Progress | None = None,
-) -> Run:
-    run = Run(repo, dry_run=dry_run, progress=progress)
+) -> Upkeep:
+    run = Upkeep(repo, dry_run=dry_run, progress=progress)
     readings = read(run, waiting(run), by_rule=by_rule)
     with run.locked():
         admit(run, readings)
     return run
 
 
-def waiting(run: Run) -> list[Filed]:
+def waiting(run: Upkeep) -> list[Filed]:
     """The captures of the personal inbox, and the text typed in this project's blocks."""
     folder = inbox.folder(run.vault)
     found = list(_read_files(run, inbox.waiting(folder), folder))
@@ -60,7 +60,7 @@ def waiting(run: Run) -> list[Filed]:
     return found
 
 
-def read(run: Run, captures: Sequence[Filed], *, by_rule: bool = False) -> list[Reading]:
+def read(run: Upkeep, captures: Sequence[Filed], *, by_rule: bool = False) -> list[ReadCapture]:
     """What each capture says. Call it before taking the lock: a model may take minutes."""
     model = Model(run.warnings) if captures and not by_rule else None
     if model and model.name and run.dry_run:
@@ -80,22 +80,22 @@ def read(run: Run, captures: Sequence[Filed], *, by_rule: bool = False) -> list[
             model.drafts(capture) if model and not inbox.is_quarantined(capture.source) else None
         )
         found = inbox_text.drafts(capture) if found is None else found
-        readings.append(Reading(filed, list(_usable(run, filed, found)), mask))
+        readings.append(ReadCapture(filed, list(_usable(run, filed, found)), mask))
     return readings
 
 
-def admit(run: Run, readings: Sequence[Reading]) -> None:
+def admit(run: Upkeep, readings: Sequence[ReadCapture]) -> None:
     """Write the claims and archive the captures, under the lock."""
     of_project = cache(partial(_project_claims, run))
     for reading in readings:
-        with run.surviving():
+        with surviving(run.errors):
             # Another process may have dealt with it while we were reading.
             if run.dry_run or files.read(reading.filed.path) == reading.filed.data:
                 capture = reading.filed.capture
                 _admit(run, reading, of_project(capture.project, capture.repo))
 
 
-def _admit(run: Run, reading: Reading, of_project: list[Claim]) -> None:
+def _admit(run: Upkeep, reading: ReadCapture, of_project: list[Claim]) -> None:
     """The capture leaves the inbox last, so that a run which is cut short loses nothing."""
     filed, capture = reading.filed, reading.filed.capture
     name, data = inbox.archived(filed, run.now[:10], reading.mask)
@@ -110,13 +110,12 @@ def _admit(run: Run, reading: Reading, of_project: list[Claim]) -> None:
     run.change(layer, changes, [_event(new) for _, new in changes])
     if not run.dry_run:
         files.remove(filed.path, filed.data)
-        with suppress(OSError):
-            if filed.name.count("/") > 1:
-                os.rmdir(os.path.dirname(filed.path))  # Regesto makes a folder for each harvest.
-    run.events.append(Event("archived", archive))
+        if filed.name.count("/") > 1:  # Regesto makes a folder for each harvest.
+            files.remove_empty_folders([os.path.dirname(filed.path)])
+    run.events.append(UpkeepEvent("archived", archive))
 
 
-def _destination(run: Run, capture: Capture) -> tuple[Layer, list[Claim]]:
+def _destination(run: Upkeep, capture: Capture) -> tuple[Layer, list[Claim]]:
     """The layer for a capture's claims, and the claims that it is weighed against there."""
     hidden = not capture.project or inbox.is_quarantined(capture.source)
     whole = layers.held_layer() if hidden else layers.private_layer(capture.project)
@@ -125,7 +124,7 @@ def _destination(run: Run, capture: Capture) -> tuple[Layer, list[Claim]]:
     return layer, [claim for other in dict.fromkeys(beside) for claim in run.claims(other)]
 
 
-def _project_claims(run: Run, name: str, folder: str) -> list[Claim]:
+def _project_claims(run: Upkeep, name: str, folder: str) -> list[Claim]:
     """The committed claims of a capture's project. A scheduled run is not started in its repo."""
     if not name:
         return []
@@ -138,14 +137,14 @@ def _project_claims(run: Run, name: str, folder: str) -> list[Claim]:
     return claim_rows.load(repo, [layers.project_layer(repo)], write=False).claims
 
 
-def _event(claim: Claim) -> Event:
+def _event(claim: Claim) -> UpkeepEvent:
     action = {ACTIVE: "added", PROPOSED: "proposed"}.get(claim.status, "superseded")
     if claim.layer == layers.HELD and action == "proposed":
-        return Event("held", claim.path, "out of sight until you accept it", claim)
-    return Event(action, claim.path, claim=claim)
+        return UpkeepEvent("held", claim.path, "out of sight until you accept it", claim)
+    return UpkeepEvent(action, claim.path, claim=claim)
 
 
-def _usable(run: Run, filed: Filed, found: Sequence[Draft]) -> Iterator[Draft]:
+def _usable(run: Upkeep, filed: Filed, found: Sequence[Draft]) -> Iterator[Draft]:
     for draft in found:
         try:
             draft = drafts.checked(draft)
@@ -158,9 +157,9 @@ def _usable(run: Run, filed: Filed, found: Sequence[Draft]) -> Iterator[Draft]:
             yield draft
 
 
-def _read_files(run: Run, found: Sequence[str], folder: str) -> Iterator[Filed]:
+def _read_files(run: Upkeep, found: Sequence[str], folder: str) -> Iterator[Filed]:
     for path in found:
-        with run.surviving():
+        with surviving(run.errors):
             if filed := inbox.read(path, folder):
                 yield filed
 

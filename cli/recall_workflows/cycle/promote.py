@@ -17,7 +17,7 @@ from recall_adapters.notes.transcripts import Chat
 from recall_workflows import leaks
 from recall_workflows.claims import authorship
 from recall_workflows.cycle import harvest, normalize
-from recall_workflows.cycle.cycle_run import Progress, Run
+from recall_workflows.cycle.cycle_run import Progress, Upkeep
 from recall_workflows.cycle.normalize_model import Model
 
 
@@ -29,12 +29,12 @@ def promote(
     dry_run: bool = False,
     by_rule: bool = False,
     progress: Progress | None = None,
-) -> Run:
+) -> Upkeep:
     """`private` says that the chats are about `repo`. A transcript names its own project."""
     if private and repo is None:
         raise NotARepository("--private needs a git tree; run it in the project's folder")
     repos.refuse_way_out(repo, path)
-    run, chats = Run(repo, dry_run=dry_run, progress=progress), transcripts.read(path)
+    run, chats = Upkeep(repo, dry_run=dry_run, progress=progress), transcripts.read(path)
     if not any(map(_said, chats)):
         run.warnings.append(f"{path} holds no turn of yours; if it should, export it again")
     if by_rule or dry_run or not Model(run.warnings).name:
@@ -58,10 +58,12 @@ def promote(
 def _said(chat: Chat) -> str:
     """The person's turns. A fence that one leaves open is closed, or it would swallow the rest."""
     turns = filter(None, chat.turns)
-    return "\n---\n\n".join(turn + "\n```" * (turn.count("```") % 2) + "\n" for turn in turns)
+    return "\n---\n\n".join(turn + ("\n```\n" if turn.count("```") % 2 else "\n") for turn in turns)
 
 
-def _capture(run: Run, chat: Chat, path: str, private: bool, mask: Callable[[str], str]) -> Capture:
+def _capture(
+    run: Upkeep, chat: Chat, path: str, private: bool, mask: Callable[[str], str]
+) -> Capture:
     about = run.repo if private else repos.find(chat.place) if chat.place else None
     folder = next((account for account in memory.accounts() if paths.inside(path, account)), "")
     owner = harvest.owner(run, about, folder)

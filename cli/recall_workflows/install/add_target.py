@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-import json
 import re
+from contextlib import suppress
 
 from recall import config, files
-from recall.errors import BadFile
 from recall.git.repo import Repo
 from recall.instructions.agent import Agent
 from recall_adapters import readers
+from recall_adapters.settings import toml_edit
 from recall_compiler import targets
 from recall_compiler.plan import Target
 from recall_compiler.tree import WorkTree, resolve
-
-_LIST_START = r"""(?m)^[ \t]*["']?targets["']?[ \t]*=[ \t]*\["""
 
 
 def target_edit(repo: Repo, agent: Agent) -> Target | None:
@@ -39,27 +37,16 @@ def target_edit(repo: Repo, agent: Agent) -> Target | None:
 
 
 def _with_entries(text: str, settings: config.Config, added: list[str]) -> str:
-    """Every other byte stays. Each edit is parsed again, as a `]` may be part of a string."""
-    wanted = [*settings.get("targets"), *added]
+    """A new setting goes below the comment that shows its default, or else at the top."""
     if not settings.is_set("targets"):
         newline = "\r\n" if "\r\n" in text else "\n"
-        line = f"targets = {json.dumps(wanted)}"
+        line = f"targets = {toml_edit.written([*settings.get('targets'), *added])}"
         if shown := re.search(r"(?m)^# targets = [^\r\n]*", text.partition("\n[")[0]):
             return text[: shown.end()] + newline + line + text[shown.end() :]
         return line + newline + text
-    start, items = re.search(_LIST_START, text), json.dumps(added)[1:-1]
-    for end in re.finditer(r"\s*\]", text) if start else ():
-        for lead in ("", " ", ", ", "\n", "\n, ") if start and end.start() >= start.end() else ():
-            if not lead and text[end.start() - 1] != "[":
-                continue
-            edited = text[: end.start()] + lead + items + text[end.start() :]
-            if _entries(edited) == wanted:
-                return edited
+    if document := toml_edit.editable(text):
+        with suppress(ValueError):  # A list of [[targets]] tables takes no string.
+            document["targets"].extend(added)
+            return toml_edit.dumped(document, text)
+    items = toml_edit.written(added)[1:-1]
     raise settings.fault("targets", f"cannot edit `targets` as it is written; add {items} to it")
-
-
-def _entries(text: str) -> object:
-    try:
-        return config.Config("", config.PROJECT, data=text.encode()).get("targets")
-    except BadFile:
-        return None

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from recall import backups, files, locations, manifest, paths
 from recall.errors import StorageError
+from recall.files import FileChange
 from recall.finding import Finding
 from recall.index import claim_rows
 from recall.instructions.agent import Agent
@@ -18,7 +19,7 @@ from recall.vault.layers import global_layer
 from recall_adapters import skills
 from recall_adapters.settings import peek, registration
 from recall_adapters.settings.registration import HOOKS, SERVER, ByHand
-from recall_compiler.plan import Plan as Blocks
+from recall_compiler.plan import Plan
 from recall_workflows.compile import user_files, user_staleness
 from recall_workflows.compile.user_files import RULES
 from recall_workflows.install.install_report import (
@@ -34,24 +35,19 @@ from recall_workflows.install.install_report import (
 SETTINGS, SKILL = "settings", "skill"
 
 
-class Edit(NamedTuple):
-    """A file's bytes before and after, None for no file. `original` is what uninstall restores."""
+class InstallPlan(NamedTuple):
+    """`links` gives where each link is to lead, or None where it is to be removed.
 
-    path: str
-    old: bytes | None
-    new: bytes | None
-    original: bytes | None = None
-
-
-class Plan(NamedTuple):
-    """`links` gives where each link is to lead, or None where it is to go."""
+    `originals` are the paths and bytes that `uninstall` will restore.
+    """
 
     steps: list[Step]
     put: list[Entry]
     drop: list[Entry]
-    edits: list[Edit]
+    edits: list[FileChange]
     links: dict[str, str | None]
-    blocks: Blocks | None = None
+    originals: list[tuple[str, bytes]]
+    blocks: Plan | None = None
 
 
 def is_present(agent: Agent) -> bool:
@@ -81,9 +77,9 @@ def _rivals(agent: Agent) -> list[str]:
     return [agent.path(name) for name in slot]
 
 
-def plan_install(chosen: Sequence[Agent]) -> Plan:
+def plan_install(chosen: Sequence[Agent]) -> InstallPlan:
     """Raises, before anything is written, for a file that cannot be understood."""
-    known, plan = manifest.load(), Plan([], [], [], [], {})
+    known, plan = manifest.load(), InstallPlan([], [], [], [], {}, [])
     for agent in chosen:
         own = {entry.path: entry for entry in known if entry.owner == agent.name}
         if agent.user_file:
@@ -95,9 +91,9 @@ def plan_install(chosen: Sequence[Agent]) -> Plan:
     return _with_blocks(plan, known, plan.put)
 
 
-def plan_uninstall(chosen: Sequence[Agent]) -> Plan:
+def plan_uninstall(chosen: Sequence[Agent]) -> InstallPlan:
     """Covers the manifest's files, and also the usual places in case the manifest was lost."""
-    known, plan = manifest.load(), Plan([], [], [], [], {})
+    known, plan = manifest.load(), InstallPlan([], [], [], [], {}, [])
     leaving = {agent.name for agent in chosen}
     shared = {entry.path for entry in known if entry.owner not in leaving}
     for agent in chosen:
@@ -117,18 +113,19 @@ def plan_uninstall(chosen: Sequence[Agent]) -> Plan:
     return _with_blocks(plan, known, plan.drop)
 
 
-def apply(plan: Plan) -> list[Finding]:
+def apply(plan: InstallPlan) -> list[Finding]:
     """Carry out a plan, under the manifest's lock and then the personal vault's."""
+    for path, original in plan.originals:
+        backups.save(path, original)
     for edit in plan.edits:
-        for data in {edit.old, edit.original} if edit.old != edit.new else {edit.original}:
-            if data is not None:
-                backups.save(edit.path, data)
+        if edit.differs and edit.old is not None:
+            backups.save(edit.path, edit.old)
     for target in plan.blocks.changes if plan.blocks else ():
         if target.old is not None:
             backups.save(target.name, target.old)
     manifest.update(put=plan.put)
     for edit in plan.edits:
-        files.FileChange(edit.path, edit.old, edit.new, mode=0o600).apply()
+        edit.apply()
     for path, source in plan.links.items():
         _relink(path, source)
     findings = user_files.apply(plan.blocks) if plan.blocks else []
@@ -156,7 +153,7 @@ def _has_block(path: str) -> bool:
     return "<!-- recall:begin" in files.decode(peek.data(path), lenient=True)
 
 
-def _connect_rules(plan: Plan, agent: Agent, own: dict[str, Entry]) -> None:
+def _connect_rules(plan: InstallPlan, agent: Agent, own: dict[str, Entry]) -> None:
     path = _user_file(agent)
     plan.drop.extend(own[other] for other in _rivals(agent) if other in own and other != path)
     if _writable(path):
@@ -167,7 +164,9 @@ def _connect_rules(plan: Plan, agent: Agent, own: dict[str, Entry]) -> None:
         plan.drop.extend([own[path]] if path in own else [])
 
 
-def _with_blocks(plan: Plan, known: Sequence[Entry], reported: Sequence[Entry]) -> Plan:
+def _with_blocks(
+    plan: InstallPlan, known: Sequence[Entry], reported: Sequence[Entry]
+) -> InstallPlan:
     """Add the user-level blocks as they should be once the manifest has changed."""
     changed = {(entry.owner, entry.path) for entry in (*plan.put, *plan.drop)}
     after = [entry for entry in known if (entry.owner, entry.path) not in changed] + plan.put
@@ -185,7 +184,7 @@ def _with_blocks(plan: Plan, known: Sequence[Entry], reported: Sequence[Entry]) 
     return plan._replace(steps=steps + plan.steps, blocks=blocks)
 
 
-def _register(plan: Plan, agent: Agent, entry: Entry, parts: Sequence[str]) -> None:
+def _register(plan: InstallPlan, agent: Agent, entry: Entry, parts: Sequence[str]) -> None:
     path, old = entry.path, files.read(entry.path)
     before = files.decode(old, path)
     text, done = before, []
@@ -208,11 +207,13 @@ def _register(plan: Plan, agent: Agent, entry: Entry, parts: Sequence[str]) -> N
         original = _original(agent, entry, done, old)
         backup = "" if original is None else backups.name_of(path, original)
         plan.put.append(entry._replace(sha256=backups.digest(new), backup=backup))
-        plan.edits.append(Edit(path, old, new, original))
+        plan.edits.append(FileChange(path, old, new, mode=0o600))
+        if original is not None:
+            plan.originals.append((path, original))
         plan.steps.append(Step(agent.name, action(old, new), path, tuple(done)))
 
 
-def _unregister(plan: Plan, agent: Agent, entry: Entry) -> None:
+def _unregister(plan: InstallPlan, agent: Agent, entry: Entry) -> None:
     path, old = entry.path, files.read(entry.path)
     if not entry.sha256 and "recall" not in files.decode(old, lenient=True):
         return
@@ -228,16 +229,19 @@ def _unregister(plan: Plan, agent: Agent, entry: Entry) -> None:
         return
     plan.drop.append(entry)
     if new != old:
-        plan.edits.append(Edit(path, old, new))
+        plan.edits.append(FileChange(path, old, new))
         plan.steps.append(Step(agent.name, action(old, new), path, parts))
 
 
 def _original(agent: Agent, entry: Entry, parts: Sequence[str], now: bytes | None) -> bytes | None:
-    """The file without us: its backup if no one has changed it, else itself less our entries."""
+    """The file without our entries. If no one else has edited it, that is its backup."""
     if now is None:
         return None
-    untouched = entry.sha256 == backups.digest(now)
-    if untouched and entry.backup and (saved := backups.load(entry.backup)) is not None:
+    if (
+        entry.is_untouched(now)
+        and entry.backup
+        and (saved := backups.load(entry.backup)) is not None
+    ):
         return saved
     text = files.decode(now, entry.path)
     text = registration.removed(agent, parts, text, entry.path)
@@ -247,7 +251,7 @@ def _original(agent: Agent, entry: Entry, parts: Sequence[str], now: bytes | Non
     )
 
 
-def _link(plan: Plan, entry: Entry, source: str) -> None:
+def _link(plan: InstallPlan, entry: Entry, source: str) -> None:
     path, exists = entry.path, os.path.lexists(entry.path)
     done = UNCHANGED if exists and _leads_to(path, source) else UPDATE if exists else CREATE
     reason = ""
@@ -280,15 +284,13 @@ def _relink(path: str, source: str | None) -> None:
 def _writable(path: str) -> bool:
     """Whether a file, and the folder in which a write replaces or creates it, may be written."""
     real = os.path.realpath(path)
-    return _writable_folder(os.path.dirname(real)) and (not os.path.exists(real) or _allows(real))
+    return _writable_folder(os.path.dirname(real)) and (
+        not os.path.exists(real) or files.is_writable(real)
+    )
 
 
 def _writable_folder(folder: str) -> bool:
     """Whether a folder takes new entries, or can be made. A file or dead link may be in the way."""
     while not os.path.lexists(folder):
         folder = os.path.dirname(folder)
-    return os.path.isdir(folder) and _allows(folder)
-
-
-def _allows(path: str) -> bool:
-    return os.access(path, os.W_OK) and bool(os.stat(path).st_mode & 0o222)
+    return os.path.isdir(folder) and files.is_writable(folder)

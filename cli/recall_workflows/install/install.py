@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from recall import files, manifest
 from recall.errors import BadFile, UsageError, did_you_mean
+from recall.files import FileChange
 from recall.finding import Finding
 from recall.git import repo as repos
 from recall.git.repo import Repo
@@ -27,7 +28,7 @@ GIT, TARGET = "git", "target"
 _PRE_COMMIT = ("pre-commit",)
 
 
-class Outcome(NamedTuple):
+class InstallReport(NamedTuple):
     steps: list[Step]
     warnings: list[Finding]
 
@@ -42,7 +43,7 @@ def named(names: Sequence[str], *also: str) -> list[Agent]:
     return [agent for agent in agents.every() if agent.name in names]
 
 
-def install(repo: Repo | None, names: Sequence[str], *, dry_run: bool = False) -> Outcome:
+def install(repo: Repo | None, names: Sequence[str], *, dry_run: bool = False) -> InstallReport:
     """Connect the agents in `names`; without any, all that the user has, and this repo's git."""
     chosen = named(names, GIT) if names else list(filter(agent_files.is_present, agents.every()))
     here = _repo_for(names, repo)
@@ -55,10 +56,10 @@ def install(repo: Repo | None, names: Sequence[str], *, dry_run: bool = False) -
     if repo and new_targets:
         steps += [step for agent in new_targets for step in _make_target(repo, agent, dry_run)]
         warnings += [] if dry_run else project_files.run(repo)[1]
-    return Outcome(steps + _left_to_do(chosen, steps, None if names else repo), warnings)
+    return InstallReport(steps + _left_to_do(chosen, steps, None if names else repo), warnings)
 
 
-def uninstall(repo: Repo | None, names: Sequence[str], *, dry_run: bool = False) -> Outcome:
+def uninstall(repo: Repo | None, names: Sequence[str], *, dry_run: bool = False) -> InstallReport:
     chosen = named(names, GIT) if names else agents.every()
     here = _repo_for(names, repo)
     in_git = githook.plan_uninstall(here) if here else []
@@ -70,11 +71,11 @@ def _repo_for(names: Sequence[str], repo: Repo | None) -> Repo | None:
 
 
 def _change(
-    planner: Callable[[Sequence[Agent]], agent_files.Plan],
+    planner: Callable[[Sequence[Agent]], agent_files.InstallPlan],
     chosen: Sequence[Agent],
-    in_git: Sequence[githook.Edit | githook.Manual],
+    in_git: Sequence[FileChange | githook.Manual],
     dry_run: bool,
-) -> Outcome:
+) -> InstallReport:
     steps: list[Step] = []
     warnings: list[Finding] = []
     if chosen:
@@ -95,9 +96,9 @@ def _change(
             )
             continue
         if not dry_run:
-            githook.apply(item)
+            item.apply()
         steps.append(Step(GIT, action(item.old, item.new), item.path, _PRE_COMMIT))
-    return Outcome(steps, warnings)
+    return InstallReport(steps, warnings)
 
 
 def _make_target(repo: Repo, agent: Agent, dry_run: bool) -> list[Step]:
@@ -115,7 +116,7 @@ def _left_to_do(chosen: Sequence[Agent], done: Sequence[Step], repo: Repo | None
     for agent in chosen:
         if hooks := agent.hooks:
             obstacle = hooks.obstacle(agent, [os.getcwd()]) if hooks.obstacle else ""
-            if reason := obstacle or hooks.approval * (agent.name in changed):
+            if reason := obstacle or (hooks.approval if agent.name in changed else ""):
                 steps.append(Step(agent.name, TODO, agent.path(hooks.file), (HOOKS,), reason))
         elif repo and _lacks_target(repo, agent):
             reason = f"to compile this project's rules for it, run `recall install {agent.name}`"

@@ -15,9 +15,17 @@ from recall.errors import BadFile, UsageError
 from recall.tasks import queue
 from recall_adapters import agents, schedulers
 from recall_adapters.headless import one_prompt
-from recall_adapters.schedulers.job import CYCLE, DAEMON, MINUTES, NAMES, Edit, Job, require_plain
+from recall_adapters.schedulers.job import (
+    CYCLE,
+    DAEMON,
+    MINUTES,
+    NAMES,
+    JobEdit,
+    ScheduledJob,
+    require_plain,
+)
 from recall_adapters.settings import launcher
-from recall_workflows.install import schedule_logs as logs
+from recall_workflows.install import schedule_logs
 from recall_workflows.install.install_report import UPDATE, Step
 from recall_workflows.install.upgrade_agents import is_this_program
 
@@ -34,7 +42,7 @@ _PLACES = (
 _RUNS_MISSED_BEFORE_OVERDUE = 3
 
 
-class Installed(NamedTuple):
+class ScheduleRecord(NamedTuple):
     """What was asked for. It is saved before the jobs are, and `started` once they all run."""
 
     scheduler: str
@@ -46,7 +54,7 @@ class Installed(NamedTuple):
     started: bool = False
 
 
-class Status(NamedTuple):
+class JobStatus(NamedTuple):
     """`last_run` is in seconds since 1970, and `last_said` the last line of the job's log."""
 
     job: str
@@ -60,7 +68,7 @@ class Status(NamedTuple):
 
 def install(
     scheduler: str | None = None, *, daemon: bool = False, dry_run: bool = False
-) -> tuple[list[Edit], list[str]]:
+) -> tuple[list[JobEdit], list[str]]:
     """Returns the edits, and warnings. A daemon that was installed before stays."""
     if daemon:
         extras.require("tasks", "dbos")
@@ -72,7 +80,7 @@ def install(
         names = [name for name in NAMES if not left_out.get(name)]
         chosen = chosen or schedulers.detect()
         env = _environment(daemon)
-        wanted = Installed(chosen, names, launcher.command(), env, vault, __version__)
+        wanted = ScheduleRecord(chosen, names, launcher.command(), env, vault, __version__)
         edits = _change(before, wanted, dry_run)
     warnings = machine.doubts(vault)
     if before and before.vault != vault:
@@ -84,7 +92,7 @@ def install(
     return edits, warnings
 
 
-def remove(scheduler: str | None = None, *, dry_run: bool = False) -> list[Edit]:
+def remove(scheduler: str | None = None, *, dry_run: bool = False) -> list[JobEdit]:
     with nullcontext() if dry_run else manifest.locked():
         data = files.read(_record_path())
         try:
@@ -100,7 +108,7 @@ def remove(scheduler: str | None = None, *, dry_run: bool = False) -> list[Edit]
     return edits
 
 
-def status() -> list[Status]:
+def status() -> list[JobStatus]:
     before = load()
     name = _scheduler_in_use(before)
     running = schedulers.BY_NAME[name].states() if name else {}
@@ -109,7 +117,7 @@ def status() -> list[Status]:
     gone = before is not None and not shutil.which(before.program[0])
     found = []
     for job in NAMES:
-        log, minutes = logs.path(job), MINUTES[job]
+        log, minutes = schedule_logs.path(job), MINUTES[job]
         last_run = os.path.getmtime(log) if os.path.isfile(log) else None
         since = max(last_run or 0, os.path.getmtime(_record_path()) if before else time.time())
         late = minutes and time.time() - since > _RUNS_MISSED_BEFORE_OVERDUE * minutes * 60
@@ -119,12 +127,14 @@ def status() -> list[Status]:
             )
         else:
             state = ELSEWHERE if job == CYCLE and not machine.runs_cycle() else MISSING
-        found.append(Status(job, state, name, minutes, log, last_run, logs.last_line(job)))
+        found.append(
+            JobStatus(job, state, name, minutes, log, last_run, schedule_logs.last_line(job))
+        )
     return found
 
 
 def repoint(warnings: list[str], dry_run: bool) -> list[Step]:
-    """`upgrade`'s share. It never installs a job, nor takes one from another vault."""
+    """For `upgrade`: point this vault's existing jobs at this program."""
     if (before := load()) is None:
         return []
     named = "RECALL_HOME" in before.env or os.environ.get("RECALL_HOME")
@@ -142,20 +152,20 @@ def repoint(warnings: list[str], dry_run: bool) -> list[Step]:
     jobs = [job for job in before.jobs if job in there]
     wanted = before._replace(program=program, jobs=jobs, release=__version__)
     return [
-        Step("schedule", UPDATE, edit.place, (f"{edit.job} job",))
+        Step("schedule", UPDATE, edit.change.path, (f"{edit.job} job",))
         for edit in _change(before, wanted, dry_run)
-        if edit.old != edit.new or (old_daemon and edit.job == DAEMON)
+        if edit.change.differs or (old_daemon and edit.job == DAEMON)
     ]
 
 
-def load() -> Installed | None:
+def load() -> ScheduleRecord | None:
     if (data := files.read(_record_path())) is None:
         return None
     try:
         stored = json.loads(data)
         if stored["version"] > VERSION:
             raise BadFile(_record_path(), 1, "a newer recall wrote this file; upgrade recall")
-        found = Installed(*(stored[name] for name in Installed._fields))
+        found = ScheduleRecord(*(stored[name] for name in ScheduleRecord._fields))
         texts = (found.program[0], *found.program, *found.env.values(), found.vault)
         known = found.scheduler in schedulers.BY_NAME and set(found.jobs) <= set(NAMES)
         if known and all(isinstance(text, str) for text in texts):
@@ -166,8 +176,11 @@ def load() -> Installed | None:
     raise BadFile(_record_path(), 1, cause)
 
 
-def _change(before: Installed | None, wanted: Installed, dry_run: bool) -> list[Edit]:
-    jobs = [Job(name, (*wanted.program, name), wanted.env, logs.path(name)) for name in wanted.jobs]
+def _change(before: ScheduleRecord | None, wanted: ScheduleRecord, dry_run: bool) -> list[JobEdit]:
+    jobs = [
+        ScheduledJob(name, (*wanted.program, name), wanted.env, schedule_logs.path(name))
+        for name in wanted.jobs
+    ]
     for job in jobs:
         require_plain(job)
     scheduler = schedulers.BY_NAME[wanted.scheduler]
@@ -177,8 +190,8 @@ def _change(before: Installed | None, wanted: Installed, dry_run: bool) -> list[
         return leaving + edits
     if leaving:
         former.apply(leaving, [])
-    files.make_folder(os.path.dirname(logs.path(CYCLE)), private=True)
-    same = before == wanted._replace(started=True) and all(e.old == e.new for e in edits)
+    files.make_folder(os.path.dirname(schedule_logs.path(CYCLE)), private=True)
+    same = before == wanted._replace(started=True) and not any(e.change.differs for e in edits)
     if not same or not all(scheduler.states().values()):
         _save(wanted._replace(started=False))
         scheduler.apply(edits, jobs)
@@ -186,7 +199,7 @@ def _change(before: Installed | None, wanted: Installed, dry_run: bool) -> list[
     return leaving + edits
 
 
-def _scheduler_in_use(before: Installed | None) -> str:
+def _scheduler_in_use(before: ScheduleRecord | None) -> str:
     """Jobs can outlive their record."""
     try:
         return before.scheduler if before else schedulers.detect()
@@ -211,7 +224,7 @@ def _environment(daemon: bool) -> dict[str, str]:
     return env | {"PATH": os.pathsep.join(dict.fromkeys([*folders, "/usr/bin", "/bin"]))}
 
 
-def _save(installed: Installed) -> None:
+def _save(installed: ScheduleRecord) -> None:
     text = json.dumps({"version": VERSION, **installed._asdict()}, indent=1)
     files.write(_record_path(), f"{text}\n".encode(), mode=0o600)
 

@@ -1,4 +1,4 @@
-"""`upgrade`: bring what an earlier release set up level with this one.
+"""`upgrade`: update what an earlier release set up.
 
 Every part compares what is there with what should be, so a run that was killed is finished by
 the next.
@@ -7,19 +7,19 @@ the next.
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from typing import NamedTuple
 
 from recall import backups, locations, machine, manifest, paths
-from recall.errors import Locked, RecallError, StorageError
+from recall.errors import RecallError, StorageError
 from recall.git.repo import Repo
 from recall.sync import ignores
 from recall.vault import layers, lock, shipped
-from recall.vault.shipped import File
+from recall.vault.shipped import ShippedFile
 from recall_adapters import vault_files
 from recall_workflows.install import schedule, upgrade_agents
 from recall_workflows.install.install_report import CREATE, MANUAL, Step, action
+from recall_workflows.keep_going import surviving
 
 VAULT = "vault"
 
@@ -31,24 +31,14 @@ _KEPT = {
 }
 
 
-class Outcome(NamedTuple):
+class UpgradeReport(NamedTuple):
     steps: list[Step]
     warnings: list[str]
     errors: list[RecallError]
 
-    @contextmanager
-    def surviving(self) -> Iterator[None]:
-        """Note an error and go on: one bad file must not leave the rest outdated."""
-        try:
-            yield
-        except RecallError as error:
-            if type(error) is Locked:
-                raise
-            self.errors.append(error)
 
-
-def upgrade(repo: Repo | None, *, dry_run: bool = False, force: bool = False) -> Outcome:
-    outcome, vault = Outcome([], [], []), locations.personal_vault()
+def upgrade(repo: Repo | None, *, dry_run: bool = False, force: bool = False) -> UpgradeReport:
+    report, vault = UpgradeReport([], [], []), locations.personal_vault()
     present = os.path.isdir(vault)
     if not present and (os.environ.get("RECALL_HOME") or os.path.isfile(locations.vault_pointer())):
         raise StorageError(f"{vault} is missing; mount it, or create it with `recall init`")
@@ -58,21 +48,21 @@ def upgrade(repo: Repo | None, *, dry_run: bool = False, force: bool = False) ->
         if not dry_run and present:
             locks.enter_context(lock.locked(layers.global_layer()))
         if present:
-            with outcome.surviving():
-                _refresh_vault(outcome, vault, dry_run, force)
+            with surviving(report.errors):
+                _refresh_vault(report, vault, dry_run, force)
         else:
-            outcome.warnings.append("there is no personal vault yet; `recall init` makes one")
-        foreseen = {step.path: step.action for step in outcome.steps} if dry_run else {}
-        for part in upgrade_agents.parts(repo, foreseen, outcome.warnings):
-            with outcome.surviving():
-                outcome.steps.extend(part(dry_run))
-        with outcome.surviving():
-            outcome.steps.extend(schedule.repoint(outcome.warnings, dry_run))
-    return outcome
+            report.warnings.append("there is no personal vault yet; `recall init` makes one")
+        foreseen = {step.path: step.action for step in report.steps} if dry_run else {}
+        for part in upgrade_agents.parts(repo, foreseen, report.warnings):
+            with surviving(report.errors):
+                report.steps.extend(part(dry_run))
+        with surviving(report.errors):
+            report.steps.extend(schedule.repoint(report.warnings, dry_run))
+    return report
 
 
 def add_missing(vault: str) -> tuple[list[str], list[str]]:
-    """`init`'s share: create the files that are missing. Returns their paths, and warnings."""
+    """For `init`: create the files that are missing. Returns their paths, and warnings."""
     recorded = shipped.load(vault)
     vault_files.note_program(vault)
     if recorded.is_newer:
@@ -86,46 +76,46 @@ def add_missing(vault: str) -> tuple[list[str], list[str]]:
     shipped.record(vault, recorded, missing + current)
     behind = any(file.state in (shipped.OUTDATED, shipped.RETIRED) for file in found)
     warning = "some of recall's files in the vault are out of date; run `recall upgrade`"
-    return [file.path for file in missing], [warning] * behind
+    return [file.change.path for file in missing], [warning] if behind else []
 
 
-def _refresh_vault(outcome: Outcome, vault: str, dry_run: bool, force: bool) -> None:
+def _refresh_vault(report: UpgradeReport, vault: str, dry_run: bool, force: bool) -> None:
     recorded = shipped.load(vault)
     if not dry_run:
         vault_files.note_program(vault)
         machine.join(vault, listed=False)
     if recorded.is_newer and not force:
-        outcome.warnings.append(_newer(recorded))
+        report.warnings.append(_newer(recorded))
         return
     created = ignores.write_missing(vault, dry_run=dry_run)
-    outcome.steps.extend(Step(VAULT, CREATE, path, (), shipped.MISSING) for path in created)
+    report.steps.extend(Step(VAULT, CREATE, path, (), shipped.MISSING) for path in created)
     found = shipped.survey(vault, vault_files.shipped(), recorded)
     kept = [f for f in found if f.is_users and (not force or f.state == shipped.LINKED)]
     if not dry_run:
-        shipped.announce(vault, recorded, [f for f in found if f not in kept and f.old != f.new])
+        shipped.announce(vault, recorded, [f for f in found if f not in kept and f.change.differs])
     done = []
     for file in found:
         if file in kept:
-            outcome.steps.append(Step(VAULT, MANUAL, file.path, (), _KEPT[file.state]))
+            report.steps.append(Step(VAULT, MANUAL, file.change.path, (), _KEPT[file.state]))
             continue
-        with outcome.surviving():
-            outcome.steps.extend(_put(vault, file, dry_run))
+        with surviving(report.errors):
+            report.steps.extend(_put(vault, file, dry_run))
             done.append(file)
     if not dry_run:
         shipped.record(vault, recorded, done)
 
 
-def _put(vault: str, file: File, dry_run: bool) -> list[Step]:
-    reason = file.state
-    if file.is_users and file.old is not None:
-        name = (backups.name_of if dry_run else backups.save)(file.path, file.old)
+def _put(vault: str, file: ShippedFile, dry_run: bool) -> list[Step]:
+    reason, (path, old, new, _) = file.state, file.change
+    if file.is_users and old is not None:
+        name = (backups.name_of if dry_run else backups.save)(path, old)
         reason += f"; backup: {paths.shown(os.path.join(backups.folder(), name))}"
     if not dry_run:
         shipped.put(vault, file)
-    return [Step(VAULT, action(file.old, file.new), file.path, (), reason)] * (file.old != file.new)
+    return [Step(VAULT, action(old, new), path, (), reason)] if old != new else []
 
 
-def _newer(recorded: shipped.Manifest) -> str:
+def _newer(recorded: shipped.ShippedHashes) -> str:
     return (
         f"the vault's files are those of recall {recorded.release}, and stay so;"
         " install that release here, or go back with `recall upgrade --force`"

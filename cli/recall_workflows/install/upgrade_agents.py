@@ -11,6 +11,7 @@ from functools import partial
 from typing import Any
 
 from recall import backups, files, manifest, paths
+from recall.files import FileChange
 from recall.git.repo import Repo
 from recall.instructions.agent import Agent
 from recall.manifest import Entry
@@ -74,10 +75,11 @@ def _settings(agent: Agent, entry: Entry, dry_run: bool) -> list[Step]:
         return []
     if not dry_run:
         # `uninstall` restores the backup only while the file holds nothing of anyone else's.
-        untouched = entry.sha256 == backups.digest(old)
-        put = [entry._replace(sha256=backups.digest(new))] * untouched
+        put = [entry._replace(sha256=backups.digest(new))] if entry.is_untouched(old) else []
         files.require_writable(path)
-        agent_files.apply(agent_files.Plan([], put, [], [agent_files.Edit(path, old, new)], {}))
+        agent_files.apply(
+            agent_files.InstallPlan([], put, [], [FileChange(path, old, new)], {}, [])
+        )
     steps = [Step(agent.name, UPDATE, path, stale)]
     if HOOKS in stale and agent.hooks and agent.hooks.approval:
         steps.append(Step(agent.name, TODO, path, (HOOKS,), agent.hooks.approval))
@@ -109,7 +111,10 @@ def _skills(agent: Agent, folder: str, foreseen: Mapping[str, str], dry_run: boo
         for e in manifest.load()
         if e.kind == agent_files.SKILL and os.path.dirname(e.path) == folder
     ]
-    owners, plan = sorted({entry.owner for entry in there}), agent_files.Plan([], [], [], [], {})
+    owners, plan = (
+        sorted({entry.owner for entry in there}),
+        agent_files.InstallPlan([], [], [], [], {}, []),
+    )
     for name in sorted({*skills.NAMES, *(os.path.basename(entry.path) for entry in there)}):
         path, source = os.path.join(folder, name), _source(name, foreseen)
         exists, entries = os.path.lexists(path), [e for e in there if e.path == path]
@@ -151,8 +156,8 @@ def _pre_commit(repo: Repo, dry_run: bool) -> list[Step]:
     hooked = {edit.path for edit in githook.plan_uninstall(repo)}
     steps = []
     for edit in githook.plan_install(repo) if hooked else ():
-        if isinstance(edit, githook.Edit) and edit.path in hooked and edit.old != edit.new:
+        if isinstance(edit, FileChange) and edit.path in hooked and edit.differs:
             if not dry_run:
-                githook.apply(edit)
+                edit.apply()
             steps.append(Step("git", UPDATE, edit.path, ("pre-commit",)))
     return steps

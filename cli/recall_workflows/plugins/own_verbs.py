@@ -6,7 +6,7 @@ import os
 import re
 import shlex
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from recall import files, locations, paths
@@ -109,8 +109,7 @@ def remove(repo: Repo | None, name: str, *, personal: bool = False) -> list[Find
     trusted = repo is not None and not personal and trust.holds(repo)
     with _editing(repo, personal, wanted) as warnings:
         _write(wanted)
-        with suppress(OSError):
-            os.rmdir(folder)
+        files.remove_empty_folders([folder])
     if repo and trusted:
         trust.narrow(repo)
     return warnings
@@ -178,12 +177,12 @@ def _checked(data: bytes, path: str) -> bytes:
 def _editing(
     repo: Repo | None, personal: bool, wanted: dict[str, bytes | None]
 ) -> Iterator[list[Finding]]:
-    """Hold the vault's lock and compile afterwards. What would stop that stops the edit."""
-    from recall.vault import claim_store, layers, lock
+    """Hold the vault's lock and compile afterwards. If that would fail, nothing is edited."""
+    from recall.vault import layers, lock
     from recall_workflows import leaks
     from recall_workflows.compile import project_files, user_files
 
-    created = [claim_store.Write(path, None, data) for path, data in wanted.items() if data]
+    created = [files.FileChange(path, None, data) for path, data in wanted.items() if data]
     warnings = list(leaks.before_write(created, None)) if created else []
     if repo is None or personal:
         user_files.prepare()
@@ -208,10 +207,7 @@ def _write(wanted: dict[str, bytes | None]) -> None:
         if data is not None and data != wanted[path]:
             backups.save(path, data)
     for path, new in wanted.items():
-        if new is not None:
-            files.replace(path, old[path], new)
-        elif (data := old[path]) is not None:
-            files.remove(path, data)
+        files.FileChange(path, old[path], new).apply()
 
 
 def _shown(path: str, repo: Repo | None) -> str:

@@ -95,7 +95,7 @@ def _interpreter(verb: Verb) -> list[str]:
     if any(map(_SHELL.fullmatch, (program, *rest))):
         _require_plain(data, verb.script)
     if not (found := _installed(program)):
-        raise Refused(f"`{verb.name}` needs {program}, which is not installed; mend its #! line")
+        raise Refused(f"`{verb.name}` needs {program}, which is not installed; change its #! line")
     return [found, *rest]
 
 
@@ -137,7 +137,7 @@ def _own_arguments(verb: Verb, given: Sequence[str]) -> tuple[list[str], bool]:
     holes = [hole for step in verb.steps for hole in _holes(step)]
     needed = max((int(hole) for hole in holes if hole.isdigit()), default=0)
     if len(args) < needed or (len(args) > needed and "args" not in holes):
-        least = "at least " * ("args" in holes)
+        least = "at least " if "args" in holes else ""
         raise UsageError(
             f"`{verb.name}` takes {least}{needed} argument{'s' * (needed != 1)};"
             f" see `recall {verb.name} --help`"

@@ -13,7 +13,7 @@ from recall.errors import BadFile, Refused
 from recall.plugins import conformance, installed, protected, verbs
 from recall.plugins import manifest as manifests
 from recall.plugins.installed import Grant
-from recall.plugins.manifest import Manifest, Task
+from recall.plugins.manifest import Manifest, TaskSpec
 from recall.tasks import capabilities
 from recall.vault import frontmatter
 from recall.vault.claim import Claim
@@ -21,7 +21,7 @@ from recall.vault.claim import Claim
 _LITTER = ("__pycache__", ".DS_Store", "Thumbs.db")
 
 
-class Wanted(NamedTuple):
+class WantedFile(NamedTuple):
     target: str
     kind: str
     data: bytes
@@ -29,12 +29,12 @@ class Wanted(NamedTuple):
     replace: bool = False
 
 
-class Contents:
+class PluginContents:
     """`inputs` has the digest of each file of the plugin that was read."""
 
     def __init__(self, manifest: Manifest) -> None:
         self.manifest = manifest
-        self.files: list[Wanted] = []
+        self.files: list[WantedFile] = []
         self.claims: dict[str, Claim] = {}
         self.grants: list[Grant] = []
         self.inputs: dict[str, str] = {}
@@ -47,7 +47,7 @@ class Contents:
         for source, target, executable, replace in manifest.files:
             for name, data in self._below(source).items():
                 place = target.rstrip("/") + name.removeprefix(source)
-                self.files.append(Wanted(place, installed.FILE, data, executable, replace))
+                self.files.append(WantedFile(place, installed.FILE, data, executable, replace))
         self._add_generated()
         self.grants += [self._task(task) for task in manifest.tasks]
         self.grants += [Grant("secret", name) for name in manifest.secrets]
@@ -64,7 +64,9 @@ class Contents:
         for name in manifest.code:
             code |= self._below(name)
         folder = installed.code_folder(manifest.id)
-        self.files += [Wanted(f"{folder}/{n}", installed.CODE, data) for n, data in code.items()]
+        self.files += [
+            WantedFile(f"{folder}/{n}", installed.CODE, data) for n, data in code.items()
+        ]
         self.grants += [Grant("verb", c.name, c.description) for c in manifest.commands]
         self.grants += [Grant("python", seam, "runs inside recall") for seam in manifest.adds]
 
@@ -77,7 +79,7 @@ class Contents:
                 raise BadFile(faults[0].path, faults[0].line, faults[0].message)
             target = f"{installed.FACTS}/{claim.id}.md"
             self.claims[target] = claim
-            self.files.append(Wanted(target, installed.CLAIM, data))
+            self.files.append(WantedFile(target, installed.CLAIM, data))
             if claim.binding:
                 self.grants.append(Grant("rule", claim.id, f"{claim.modality}: {claim.statement}"))
             if denied := (*claim.deny_commands, *claim.deny_paths, *claim.deny_text):
@@ -99,7 +101,7 @@ class Contents:
         for file, data in self._below(source).items():
             for folder in protected.SKILL_FOLDERS:
                 target = f"{folder}/{name}{file.removeprefix(source)}"
-                self.files.append(Wanted(target, installed.SKILL, data))
+                self.files.append(WantedFile(target, installed.SKILL, data))
         self.grants.append(Grant("skill", name, description))
 
     def _add_generated(self) -> None:
@@ -111,7 +113,7 @@ class Contents:
             if api.openapi:
                 self._read(api.openapi)
             program = from_manifest(self.manifest)
-            self.files.append(Wanted(api.cli, installed.FILE, program.text.encode()))
+            self.files.append(WantedFile(api.cli, installed.FILE, program.text.encode()))
             self.warnings += program.api.warnings
             self.warnings += [
                 f"{api.cli} lacks {each.method} {each.path}: {each.reason}"
@@ -131,12 +133,12 @@ class Contents:
         library = generate(text, path, for_react=for_react)
         for name, content in library.files.items():
             self.files.append(
-                Wanted(f"{folder.rstrip('/')}/{name}", installed.FILE, content.encode())
+                WantedFile(f"{folder.rstrip('/')}/{name}", installed.FILE, content.encode())
             )
         lines = (f"{source}:{each.line}: {each.message}" for each in library.warnings)
         self.warnings += [line for line in lines if line not in self.warnings]
 
-    def _task(self, task: Task) -> Grant:
+    def _task(self, task: TaskSpec) -> Grant:
         """The grant shows all that the task could do, and the command that queues it."""
         kinds = [name for name in task.capabilities if name in capabilities.KINDS]
         asked = [name for name in task.capabilities if name not in kinds]

@@ -12,19 +12,19 @@ from recall.git.repo import Repo
 from recall.index import claim_rows
 from recall.plugins import installed, protected, verbs
 from recall.plugins import manifest as manifests
-from recall.plugins.installed import Entry, Grant, Installed
+from recall.plugins.installed import Grant, InstalledFile, InstalledPlugin
 from recall.plugins.journal import digest
 from recall.plugins.manifest import Manifest
 from recall.vault.claim import ACTIVE, Claim
 from recall.vault.layers import project_layer
-from recall_workflows.plugins.plugin_contents import Contents, Wanted
+from recall_workflows.plugins.plugin_contents import PluginContents, WantedFile
 
 VERSION = 1
 CREATE, UPDATE, REPLACE, DELETE, RESTORE = "create", "update", "replace", "delete", "restore"
 KEEP, LEAVE, REFUSE = "keep", "leave", "refuse"
 
 
-class Operation(NamedTuple):
+class FileOperation(NamedTuple):
     """`keep` finds the file as it should be. `leave` passes over one that the user has changed."""
 
     action: str
@@ -41,19 +41,19 @@ class Operation(NamedTuple):
         return {**named, **digests, "executable": self.executable}
 
 
-class Plan(NamedTuple):
+class PluginPlan(NamedTuple):
     manifest: Manifest
-    operations: list[Operation]
+    operations: list[FileOperation]
     grants: list[Grant]
     inputs: dict[str, str]
     warnings: list[str]
 
     @property
-    def refused(self) -> list[Operation]:
+    def refused(self) -> list[FileOperation]:
         return [operation for operation in self.operations if operation.action == REFUSE]
 
     @property
-    def changes(self) -> list[Operation]:
+    def changes(self) -> list[FileOperation]:
         return [op for op in self.operations if op.action not in (KEEP, LEAVE, REFUSE)]
 
     def covered(self) -> dict[str, object]:
@@ -73,12 +73,12 @@ class Plan(NamedTuple):
         return backups.digest(text.encode())
 
 
-def make(repo: Repo, manifest: Manifest) -> Plan:
-    contents, earlier = Contents(manifest), installed.read(repo, manifest.id)
+def make(repo: Repo, manifest: Manifest) -> PluginPlan:
+    contents, earlier = PluginContents(manifest), installed.read(repo, manifest.id)
     owned = {entry.path: entry for entry in earlier.files} if earlier else {}
     clashes = _clashes(repo, contents.claims, owned) | _taken_verbs(repo, manifest)
-    operations: dict[str, Operation] = {}
-    entries: dict[str, Entry] = {}
+    operations: dict[str, FileOperation] = {}
+    entries: dict[str, InstalledFile] = {}
     for wanted in contents.files:
         operation, entry = _decide(repo, manifest.id, wanted, owned)
         if reason := clashes.get(wanted.target):
@@ -98,11 +98,11 @@ def make(repo: Repo, manifest: Manifest) -> Plan:
         *(Grant("replace", op.path) for op in operations.values() if op.action == REPLACE),
         *(Grant("executable", op.path) for op in operations.values() if op.executable),
     ]
-    record = Installed(manifest.id, manifest.version, tuple(sorted(entries.values())), ())
+    record = InstalledPlugin(manifest.id, manifest.version, tuple(sorted(entries.values())), ())
     lasting = tuple(grant for grant in grants if grant.kind != "replace")
     last = _recording(repo, record._replace(grants=lasting))
     in_order = [operations[path] for path in sorted(operations)]
-    return Plan(manifest, [*in_order, last], grants, contents.inputs, contents.warnings)
+    return PluginPlan(manifest, [*in_order, last], grants, contents.inputs, contents.warnings)
 
 
 def shared_paths(repo: Repo, plugin_id: str) -> set[str]:
@@ -111,10 +111,10 @@ def shared_paths(repo: Repo, plugin_id: str) -> set[str]:
     return {entry.path for record in others if record for entry in record.files}
 
 
-def withdrawal(repo: Repo, plugin_id: str, entry: Entry, shared: set[str]) -> Operation:
-    """How a file that the plugin brought goes again. The record is no warrant for any path."""
+def withdrawal(repo: Repo, plugin_id: str, entry: InstalledFile, shared: set[str]) -> FileOperation:
+    """How to remove one of the plugin's files. The record is untrusted, so its path is checked."""
     name, cause = protected.locate(repo, entry.path, installed.allowed(plugin_id, entry.kind))
-    left = Operation(LEAVE, name, entry.kind, reason=cause)
+    left = FileOperation(LEAVE, name, entry.kind, reason=cause)
     if cause:
         return left
     old = files.read(os.path.join(repo.top, name))
@@ -134,13 +134,15 @@ def withdrawal(repo: Repo, plugin_id: str, entry: Entry, shared: set[str]) -> Op
 
 
 def _decide(
-    repo: Repo, plugin_id: str, wanted: Wanted, owned: Mapping[str, Entry]
-) -> tuple[Operation, Entry]:
+    repo: Repo, plugin_id: str, wanted: WantedFile, owned: Mapping[str, InstalledFile]
+) -> tuple[FileOperation, InstalledFile]:
     name, cause = protected.locate(repo, wanted.target, installed.allowed(plugin_id, wanted.kind))
     old = None if cause else files.read(os.path.join(repo.top, name))
-    operation = Operation(CREATE, name, wanted.kind, old, wanted.data, wanted.executable)
+    operation = FileOperation(CREATE, name, wanted.kind, old, wanted.data, wanted.executable)
     known = owned.get(name)
-    entry = Entry(name, wanted.kind, digest(wanted.data), known.was if known else digest(old))
+    entry = InstalledFile(
+        name, wanted.kind, digest(wanted.data), known.was if known else digest(old)
+    )
     if cause:
         return _refused(operation, cause), entry
     if old is None:
@@ -160,19 +162,19 @@ def _decide(
     return _refused(operation, "the host has another version; move that away"), entry
 
 
-def _recording(repo: Repo, record: Installed) -> Operation:
+def _recording(repo: Repo, record: InstalledPlugin) -> FileOperation:
     name = installed.located(repo, record.id)
     old, new = files.read(os.path.join(repo.top, name)), installed.render(record)
     if installed.matches(old, digest(new)):
-        return Operation(KEEP, name, installed.RECORD, old, old)
-    return Operation(CREATE if old is None else UPDATE, name, installed.RECORD, old, new)
+        return FileOperation(KEEP, name, installed.RECORD, old, old)
+    return FileOperation(CREATE if old is None else UPDATE, name, installed.RECORD, old, new)
 
 
-def _refused(operation: Operation, reason: str) -> Operation:
+def _refused(operation: FileOperation, reason: str) -> FileOperation:
     return operation._replace(action=REFUSE, reason=reason)
 
 
-def _refuse_collisions(operations: dict[str, Operation]) -> None:
+def _refuse_collisions(operations: dict[str, FileOperation]) -> None:
     """Two names that are one on macOS or Windows, and a file where another needs a folder."""
     first = {protected.key(path): path for path in sorted(operations, reverse=True)}
     for path, operation in operations.items():

@@ -11,7 +11,7 @@ from recall.errors import RecallError
 from recall.git import repo as repos
 from recall.tasks.task import Result, Task
 from recall_workflows.cycle import harvest
-from recall_workflows.cycle.cycle_run import Run
+from recall_workflows.cycle.cycle_run import Upkeep
 
 INVITATION = (
     "\n\nIf you learn something that will still matter later, end your answer with one line"
@@ -38,7 +38,7 @@ def filed(task: Task, result: Result) -> Result:
 
 def _file(task: Task, result: Result) -> None:
     repo = repos.find(task.repo) if os.path.isdir(task.repo) else None
-    run = Run(repo)
+    run = Upkeep(repo)
     run.make_vault()
     source, note = f"{task.kind}@{result.machine or 'machine'}", f"task-{task.id}"
     text = "".join(f"- {' '.join(line.split())}\n" for line in result.remember[:_MOST])

@@ -12,7 +12,7 @@ from recall.vault.draft import Draft
 from recall_workflows.claims import writing
 from recall_workflows.claims.remember import remember
 from recall_workflows.cycle.cycle import cycle
-from recall_workflows.cycle.cycle_run import Run
+from recall_workflows.cycle.cycle_run import Upkeep
 from recall_workflows.install import new_vaults
 from support import program, snapshot
 
@@ -41,7 +41,7 @@ def test_no_word_is_lost_no_identity_is_held_twice_and_both_end_alike(box, monke
         box.run(unison, *vaults.values(), *options, "-prefer", chance.choice([*vaults.values()]))
 
     def live():
-        run = Run(None, dry_run=True)
+        run = Upkeep(None, dry_run=True)
         return [c for layer in run.layers() for c in run.claims(layer) if c.status == "active"]
 
     monkeypatch.setattr(writing, "now", now)

@@ -9,7 +9,7 @@ import pytest
 from helpers import notes
 from recall import files, machine
 from recall_workflows.cycle.cycle import cycle
-from recall_workflows.cycle.cycle_run import Run
+from recall_workflows.cycle.cycle_run import Upkeep
 from recall_workflows.install import new_vaults
 from support import Sandbox, program, snapshot
 
@@ -114,7 +114,7 @@ def both(box, original, copy, name=COPY):
 
 
 def claims():
-    run = Run(None, dry_run=True)
+    run = Upkeep(None, dry_run=True)
     found = [claim for layer in run.layers() for claim in run.claims(layer)]
     return {claim.id: (claim.statement, claim.status) for claim in found}
 

@@ -15,7 +15,7 @@ from recall.vault.draft import NO_MODALITY, Draft
 from recall_workflows.claims import review, writing
 from recall_workflows.claims.remember import remember
 from recall_workflows.cycle.cycle import cycle
-from recall_workflows.cycle.cycle_run import Run
+from recall_workflows.cycle.cycle_run import Upkeep
 from recall_workflows.cycle.harvest import harvest
 from support import Sandbox, snapshot
 
@@ -50,7 +50,7 @@ class Machine:
 
     def claims(self):
         self.enter()
-        run = Run(None, dry_run=True)
+        run = Upkeep(None, dry_run=True)
         claims = [claim for layer in run.layers() for claim in run.claims(layer)]
         assert not run.findings
         return claims

@@ -9,7 +9,7 @@ import tomllib
 import pytest
 
 from recall_adapters import agents
-from recall_adapters.settings import launcher, registration
+from recall_adapters.settings import launcher, peek, registration
 from support import RECALL, snapshot
 
 THEIR_HOOK = {"hooks": [{"type": "command", "command": "echo théirs"}]}
@@ -186,18 +186,37 @@ def test_a_windows_path_keeps_its_backslashes(monkeypatch):
 
 def test_what_belongs_to_others_is_neither_replaced_nor_removed(user):
     foreign = put(user, ".claude.json", '{"mcpServers": {"recall": {"command": "other"}}}')
-    inline = put(user, ".codex/config.toml", 'mcp_servers = { docs = { command = "d" } }\n')
     skill = put(user, ".claude/skills/recall-search/SKILL.md", "mine")
-    before = [path.read_bytes() for path in (foreign, inline, skill)]
+    before = [path.read_bytes() for path in (foreign, skill)]
     steps = user.recall("install", "--json").records
     assert [step["path"] for step in steps if step["action"] == "manual"] == [
         "~/.claude.json",
         "~/.claude/skills/recall-search",
-        "~/.codex/config.toml",
     ]
-    assert [path.read_bytes() for path in (foreign, inline, skill)] == before
+    assert [path.read_bytes() for path in (foreign, skill)] == before
     user.recall("uninstall")
-    assert [path.read_bytes() for path in (foreign, inline, skill)] == before
+    assert [path.read_bytes() for path in (foreign, skill)] == before
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        'mcp_servers = { docs = { command = "d" } }\n',
+        'mcp_servers = {\n  docs = { command = "d" }, # mine\n}\n',
+        '[mcp_servers.docs]\nenv = {\n  A = "b", # mine\n}\n',
+        'mcp_servers.docs.command = "d"\nmodel = "o"\n',
+    ],
+)
+def test_codex_is_connected_however_its_tables_are_written(user, text, newline):
+    before = f"project_doc_max_bytes = 77\n{text}".replace("\n", newline).encode()
+    path = put(user, ".codex/config.toml", before)
+    user.recall("install", "codex")
+    assert list(peek.setting([str(path)], "mcp_servers")) == ["docs", "recall"]
+    assert peek.setting([str(path)], "project_doc_max_bytes") == 77
+    assert path.read_bytes().count(b"\n") == path.read_bytes().count(newline.encode())
+    user.recall("uninstall", "codex")
+    assert path.read_bytes() == before
 
 
 def test_the_folder_that_holds_the_index_is_no_sign_of_an_agent(box):

@@ -1,0 +1,32 @@
+"""`compile`, for the command and the API. Without a repo it covers the user-level files only."""
+
+from __future__ import annotations
+
+import os
+
+from recall.finding import Finding
+from recall.git.repo import Repo
+from recall_compiler.plan import Plan
+from recall_workflows import leaks
+from recall_workflows.compile import project_files, user_files
+
+
+def run(repo: Repo | None) -> tuple[Plan, list[Finding]]:
+    """Write the project's files, and then the user-level files."""
+    if repo is None:
+        return user_files.run()
+    plan, findings = project_files.run(repo)
+    beside, warnings = user_files.run_beside_project()
+    return plan._replace(targets=plan.targets + beside), list(dict.fromkeys(findings + warnings))
+
+
+def preview(repo: Repo | None) -> tuple[Plan, list[Finding]]:
+    """Plan the project's files, and write nothing."""
+    plan = project_files.preview(repo) if repo else user_files.preview()
+    message = "text was typed inside the block; `recall compile` will move it to the inbox"
+    typed = [
+        Finding(os.path.join(plan.top, target.name), target.typed_line, "typed-text", message)
+        for target in plan.changes
+        if target.typed
+    ]
+    return plan, plan.findings + typed + leaks.before_compile(repo, plan)
