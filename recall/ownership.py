@@ -1,7 +1,5 @@
 """Whether a file is still as recall wrote it, judged by the hashes recorded at that time."""
 
-from __future__ import annotations
-
 from recall import backups
 
 OURS, EDITED, MISSING = "ours", "edited", "missing"

@@ -46,17 +46,15 @@ def plan_install(repo: Repo) -> list[FileChange | Manual]:
     """What makes each commit run the check. Nothing is written."""
     folder = _hooks_folder(repo)
     path = _script_in(folder)
-    if husky := _husky_script(folder):
-        if _calls_us(husky):
-            return [FileChange(husky, old := files.read(husky), old)]
-        lasting = [Manual(husky, "husky rewrites its own hooks on each package install")]
-    else:
-        lasting = []
+    if (husky := _husky_script(folder)) and _calls_us(husky):
+        return [FileChange(husky, old := files.read(husky), old)]
     old = _read(path)
     if old and _calls_us(path) and not _MARKER.search(old) and os.access(path, os.X_OK):
         return [FileChange(path, old, old)]
     if reason := _not_ours_to_edit(repo, path) or _cannot_hold_our_lines(path, old):
         return [Manual(husky or path, reason)]
+    reason = "husky rewrites its own hooks on each package install"
+    lasting = [Manual(husky, reason)] if husky else []
     return [FileChange(path, old, _with_block(old, path), mode=0o777), *lasting]
 
 

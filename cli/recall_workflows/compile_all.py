@@ -1,7 +1,5 @@
 """`compile`, for the command and the API. Without a repo it covers the user-level files only."""
 
-from __future__ import annotations
-
 import os
 
 from recall.finding import Finding

@@ -1,7 +1,5 @@
 """Going on after an error, so that one bad file does not stop the work on the others."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 

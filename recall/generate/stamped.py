@@ -51,7 +51,6 @@ def write(
             files.require_writable(path)
     for path, old in before.items():
         if actions[path] != "unchanged":
-            files.make_folder(os.path.dirname(os.path.abspath(path)))
             files.replace(path, old, texts[path].encode(), mode=mode)
     return actions
 

@@ -3,8 +3,6 @@
 `scratch` is a folder that git ignores. The caller holds a lock that keeps other writers out.
 """
 
-from __future__ import annotations
-
 import os
 import shutil
 from collections.abc import Sequence

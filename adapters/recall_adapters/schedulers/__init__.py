@@ -9,14 +9,14 @@ from typing import Protocol
 
 from recall.errors import UsageError
 from recall_adapters.schedulers import cron, launchd, systemd
-from recall_adapters.schedulers.job import JobEdit, ScheduledJob
+from recall_adapters.schedulers.job import Job, JobEdit
 
 
 class Scheduler(Protocol):
-    def plan(self, jobs: Sequence[ScheduledJob]) -> list[JobEdit]:
+    def plan(self, jobs: Sequence[Job]) -> list[JobEdit]:
         """What makes `jobs` recall's only jobs. Nothing is written."""
 
-    def apply(self, edits: Sequence[JobEdit], jobs: Sequence[ScheduledJob]) -> None:
+    def apply(self, edits: Sequence[JobEdit], jobs: Sequence[Job]) -> None:
         """Make the edits, and see that every one of `jobs` is started."""
 
     def states(self) -> dict[str, bool]:

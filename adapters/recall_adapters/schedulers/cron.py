@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from recall import backups
 from recall.errors import Refused
 from recall.files import FileChange
-from recall_adapters.schedulers.job import CYCLE_MINUTE, NAMES, JobEdit, ScheduledJob, call, require
+from recall_adapters.schedulers.job import CYCLE_MINUTE, NAMES, Job, JobEdit, call, require
 
 PLACE = "crontab"
 
@@ -19,13 +19,13 @@ _LONGEST_COMMAND = 990
 """Vixie cron reads about 1,000 bytes of a command, and some versions drop the rest silently."""
 
 
-def plan(jobs: Sequence[ScheduledJob]) -> list[JobEdit]:
+def plan(jobs: Sequence[Job]) -> list[JobEdit]:
     new = {job.name: _line(job) for job in jobs}
     old = _lines(_table())
     return [JobEdit(n, FileChange(PLACE, old.get(n), new.get(n))) for n in NAMES if n in old | new]
 
 
-def apply(edits: Sequence[JobEdit], jobs: Sequence[ScheduledJob]) -> None:
+def apply(edits: Sequence[JobEdit], jobs: Sequence[Job]) -> None:
     if not any(edit.change.differs for edit in edits):
         return
     if table := _table():
@@ -57,7 +57,7 @@ def _lines(table: bytes) -> dict[str, bytes]:
     return found
 
 
-def _line(job: ScheduledJob) -> bytes:
+def _line(job: Job) -> bytes:
     minute = f"*/{job.minutes}" if job.minutes < 60 else CYCLE_MINUTE
     words = [*(f"{name}={_quoted(v)}" for name, v in job.env.items()), *map(_quoted, job.command)]
     command = f"{' '.join(words)} >>{_quoted(job.log)} 2>&1 # recall-job:{job.name}"

@@ -19,7 +19,7 @@ MARK = "Written by `recall schedule install`, which also replaces any edit."
 _WAIT_SECONDS = 120
 
 
-class ScheduledJob(NamedTuple):
+class Job(NamedTuple):
     name: str
     command: tuple[str, ...]
     env: dict[str, str]
@@ -29,6 +29,12 @@ class ScheduledJob(NamedTuple):
     def minutes(self) -> int:
         return MINUTES[self.name]
 
+    def require_plain(self) -> None:
+        """No scheduler's format can hold a line break, or bytes that are not text."""
+        for text in (*self.command, *self.env.values(), self.log):
+            if any(c < " " or c == "\x7f" or "\ud800" <= c <= "\udfff" for c in text):
+                raise Refused(f"a scheduled job cannot name {text!a}; move it to a plainer path")
+
 
 class JobEdit(NamedTuple):
     """The change to a job's file, or to its line in the crontab."""
@@ -36,12 +42,10 @@ class JobEdit(NamedTuple):
     job: str
     change: FileChange
 
-
-def require_plain(job: ScheduledJob) -> None:
-    """No scheduler's format can hold a line break, or bytes that are not text."""
-    for text in (*job.command, *job.env.values(), job.log):
-        if any(c < " " or c == "\x7f" or "\ud800" <= c <= "\udfff" for c in text):
-            raise Refused(f"a scheduled job cannot name {text!a}; move it to a plainer path")
+    def write(self) -> None:
+        if self.change.old is not None and self.change.differs:
+            backups.save(self.change.path, self.change.old)
+        self.change.apply()
 
 
 def file_edits(name: str, path: str, new: bytes | None) -> list[JobEdit]:
@@ -53,12 +57,6 @@ def file_edits(name: str, path: str, new: bytes | None) -> list[JobEdit]:
         raise Refused(f"recall did not write {path}; move it away, and run the command again")
     # launchd refuses a file that a group may write.
     return [] if old is None and new is None else [JobEdit(name, FileChange(path, old, new, 0o644))]
-
-
-def write(change: FileChange) -> None:
-    if change.old is not None and change.differs:
-        backups.save(change.path, change.old)
-    change.apply()
 
 
 def call(*command: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:

@@ -8,35 +8,26 @@ import time
 from collections.abc import Sequence
 
 from recall import paths
-from recall_adapters.schedulers.job import (
-    MARK,
-    NAMES,
-    JobEdit,
-    ScheduledJob,
-    call,
-    file_edits,
-    require,
-    write,
-)
+from recall_adapters.schedulers.job import MARK, NAMES, Job, JobEdit, call, file_edits, require
 
 _TRIES = 10
 
 
-def plan(jobs: Sequence[ScheduledJob]) -> list[JobEdit]:
+def plan(jobs: Sequence[Job]) -> list[JobEdit]:
     wanted = {job.name: _plist(job) for job in jobs}
     return [edit for name in NAMES for edit in file_edits(name, _path(name), wanted.get(name))]
 
 
-def apply(edits: Sequence[JobEdit], jobs: Sequence[ScheduledJob]) -> None:
+def apply(edits: Sequence[JobEdit], jobs: Sequence[Job]) -> None:
     """launchd keeps a job as it was loaded, so each is unloaded first."""
     domain = f"gui/{os.stat(paths.home()).st_uid}"
-    for name, change in edits:
-        if change.old is not None:
-            call("launchctl", "bootout", domain, change.path)
-        write(change)
-        if change.new is not None:
-            call("launchctl", "enable", f"{domain}/{_label(name)}")
-            _load(domain, change.path)
+    for edit in edits:
+        if edit.change.old is not None:
+            call("launchctl", "bootout", domain, edit.change.path)
+        edit.write()
+        if edit.change.new is not None:
+            call("launchctl", "enable", f"{domain}/{_label(edit.job)}")
+            _load(domain, edit.change.path)
 
 
 def _load(domain: str, path: str) -> None:
@@ -60,7 +51,7 @@ def _path(name: str) -> str:
     return os.path.join(paths.home(), "Library", "LaunchAgents", f"{_label(name)}.plist")
 
 
-def _plist(job: ScheduledJob) -> bytes:
+def _plist(job: Job) -> bytes:
     fields: dict[str, object] = {
         "Label": _label(job.name),
         "ProgramArguments": list(job.command),

@@ -11,12 +11,11 @@ from recall_adapters.schedulers.job import (
     MARK,
     MINUTES,
     NAMES,
+    Job,
     JobEdit,
-    ScheduledJob,
     call,
     file_edits,
     require,
-    write,
 )
 
 _SYSTEMCTL = ("systemctl", "--user")
@@ -26,7 +25,7 @@ def is_running() -> bool:
     return call(*_SYSTEMCTL, "show-environment").returncode == 0
 
 
-def plan(jobs: Sequence[ScheduledJob]) -> list[JobEdit]:
+def plan(jobs: Sequence[Job]) -> list[JobEdit]:
     wanted = {unit: text.encode() for job in jobs for unit, text in _units(job).items()}
     return [
         edit
@@ -36,12 +35,12 @@ def plan(jobs: Sequence[ScheduledJob]) -> list[JobEdit]:
     ]
 
 
-def apply(edits: Sequence[JobEdit], jobs: Sequence[ScheduledJob]) -> None:
+def apply(edits: Sequence[JobEdit], jobs: Sequence[Job]) -> None:
     """With no user session, as over some ssh logins, jobs can still be removed."""
     for name in dict.fromkeys(edit.job for edit in edits if edit.change.new is None):
         call(*_SYSTEMCTL, "disable", "--now", _starter(name))
     for edit in edits:
-        write(edit.change)
+        edit.write()
     reloaded = call(*_SYSTEMCTL, "daemon-reload")
     if jobs:
         require(reloaded)
@@ -65,7 +64,7 @@ def _path(unit: str) -> str:
     return os.path.join(config, "systemd", "user", unit)
 
 
-def _units(job: ScheduledJob) -> dict[str, str]:
+def _units(job: Job) -> dict[str, str]:
     head = [f"# {MARK}", "[Unit]", f"Description=recall {job.name}", ""]
     service = [
         "[Service]",

@@ -39,13 +39,13 @@ def parse(agent: Agent, part: str, text: str, path: str) -> dict[str, Any]:
     if syntax == TOML:
         return toml_edit.parse(text, path)
     comments = syntax == JSON_WITH_COMMENTS
-    return {} if _is_blank(text) else json_edit.parse(text, path, comments=comments)
+    return json_edit.parse(text, path, comments=comments) if text.strip() else {}
 
 
 def added(agent: Agent, parts: Sequence[str], text: str, path: str) -> str:
     """`text` with exactly one current copy of each of our entries."""
     for part in parts:
-        if _syntax(agent, part) != TOML and _is_blank(text):
+        if _syntax(agent, part) != TOML and not text.strip():
             text = "{\n}\n"
         text = (_with_hooks if part == HOOKS else _with_server)(agent, text, path)
     return text
@@ -193,10 +193,6 @@ def _syntax(agent: Agent, part: str) -> str:
     place = agent.hooks if part == HOOKS else agent.server
     assert place
     return place.syntax
-
-
-def _is_blank(text: str) -> bool:
-    return not text.strip()
 
 
 def _listed(value: object) -> list[Any]:

@@ -10,7 +10,7 @@ from recall import paths
 from recall_cli import options, output
 
 if TYPE_CHECKING:
-    from recall_workflows.install.install_report import Step
+    from recall_workflows.install.report import Step
 
 dry_run_option = click.option("--dry-run", is_flag=True, help="Say what would change, and stop.")
 
@@ -71,16 +71,16 @@ def say_left_alone(step: Step, path: str) -> None:
 
 
 def _say(step: Step, path: str, dry_run: bool) -> None:
-    from recall_workflows.install import install_report
+    from recall_workflows.install import report
 
     what = f"{parts_of(step)} ".lstrip()
-    if step.action == install_report.MANUAL:
+    if step.action == report.MANUAL:
         say_left_alone(step, path)
-    elif step.action == install_report.TODO:
+    elif step.action == report.TODO:
         output.say(f"{step.agent}: ", ("yellow", "you must still act"), f": {step.reason}")
-    elif step.action == install_report.UNCHANGED and step.parts == ("rules",):
+    elif step.action == report.UNCHANGED and step.parts == ("rules",):
         output.say(f"{step.agent}: global rules go to {path}")
-    elif step.action == install_report.UNCHANGED:
+    elif step.action == report.UNCHANGED:
         output.say(f"{step.agent}: {what}already installed in {path}")
     else:
         output.say(f"{step.agent}: {'would install' if dry_run else 'installed'} {what}in {path}")

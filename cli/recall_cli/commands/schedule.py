@@ -103,7 +103,7 @@ def status(as_json: bool) -> int:
 
 
 def _report(edits: list[JobEdit], dry_run: bool, as_json: bool) -> None:
-    from recall_workflows.install.install_report import UNCHANGED, action
+    from recall_workflows.install.report import UNCHANGED, action
 
     for job, change in edits:
         done, place = action(change.old, change.new), paths.shown(change.path)

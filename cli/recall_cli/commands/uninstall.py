@@ -18,7 +18,7 @@ def command(names: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
     has changed gets its own bytes back; from any other, only recall's entries go.
     """
     from recall.git import repo
-    from recall_workflows.install import install, install_report, schedule
+    from recall_workflows.install import install, report, schedule
 
     here = repo.find()
     top = here.top if here else None
@@ -27,11 +27,11 @@ def command(names: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
         path = paths.shown(step.path, top)
         if as_json:
             record(step, top, dry_run)
-        elif step.action == install_report.MANUAL:
+        elif step.action == report.MANUAL:
             say_left_alone(step, path)
         else:
             ours = f"recall's {parts_of(step) or 'lines'} from {path}"
-            what = path if step.action == install_report.REMOVE else ours
+            what = path if step.action == report.REMOVE else ours
             output.say(f"{step.agent}: {'would remove' if dry_run else 'removed'} {what}")
     output.warn_of(outcome.warnings, top)
     if not outcome.steps and not as_json:

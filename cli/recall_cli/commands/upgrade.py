@@ -18,7 +18,7 @@ def command(dry_run: bool, force: bool, as_json: bool) -> int:
     claim and no config. A file that you edited is kept.
     """
     from recall.git import repo
-    from recall_workflows.install import install_report, upgrade
+    from recall_workflows.install import report, upgrade
 
     here = repo.find()
     top = here.top if here else None
@@ -27,9 +27,9 @@ def command(dry_run: bool, force: bool, as_json: bool) -> int:
         path = paths.shown(step.path, top)
         if as_json:
             record(step, top, dry_run)
-        elif step.action == install_report.MANUAL:
+        elif step.action == report.MANUAL:
             output.say(("yellow", f"kept {path}"), f": {step.reason}")
-        elif step.action == install_report.TODO:
+        elif step.action == report.TODO:
             output.say(f"{step.agent}: ", ("yellow", "you must still act"), f": {step.reason}")
         else:
             done = f"would {step.action}" if dry_run else f"{step.action}d"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from recall import paths
 from recall.errors import NotARepository, Refused, UsageError, did_you_mean
@@ -17,7 +17,7 @@ from recall.vault.claim import ACTIVE, GLOBAL, LAYERS, PRIVATE, PROJECT, SUPERSE
 from recall.vault.draft import Draft
 from recall.vault.layers import Layer
 from recall.vault.reconcile import Decision
-from recall_workflows.claims import authorship, writing
+from recall_workflows.claims import authorship, private_folder, writing
 from recall_workflows.claims.writing import Written
 
 ONLY_COUNTED = "only-counted"
@@ -44,7 +44,8 @@ def remember(
 
     def decide(catalog: Catalog, now: str) -> Decision:
         claims = _in_view(catalog, layer)
-        claim = drafts.to_claim(draft, source, now, _vocabulary(claims, layer))
+        own = standing.live([claim for claim in claims if claim.layer == layer.name])
+        claim = drafts.to_claim(draft, source, now, own)
         _check_supersedes(claim, layer, catalog)
         return reconcile.add(claim_store.placed(claim, layer, catalog), draft.stated, claims)
 
@@ -85,21 +86,13 @@ def _layer(repo: Repo | None, name: str) -> Layer:
         return layers.global_layer()
     if repo is None:
         raise NotARepository(f"a {name} claim needs a git tree; run `git init`, or use --global")
-    if name == PRIVATE:
-        from recall_workflows.claims import private_folder
-
-        return private_folder.private_layer(repo)
-    return layers.project_layer(repo)
+    return private_folder.private_layer(repo) if name == PRIVATE else layers.project_layer(repo)
 
 
 def _in_view(catalog: Catalog, layer: Layer) -> list[Claim]:
     """A claim is weighed against its own layer and the weaker ones, which it would override."""
     weighed = LAYERS[LAYERS.index(layer.name) :]
     return [claim for claim in catalog.claims if claim.layer in weighed]
-
-
-def _vocabulary(claims: Sequence[Claim], layer: Layer) -> list[Claim]:
-    return standing.live([claim for claim in claims if claim.layer == layer.name])
 
 
 def _check_supersedes(new: Claim, layer: Layer, catalog: Catalog) -> None:

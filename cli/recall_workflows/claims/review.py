@@ -46,7 +46,7 @@ def forget(repo: Repo | None, claim_id: str, *, by: str = "", layer_name: str = 
         proposal = claim_store.placed(_wish_to_forget(claim, source, now), layer, catalog)
         return reconcile.propose_forgetting(proposal, claim, catalog.claims)
 
-    return _change(repo, claim_id, layer_name, step)
+    return _write(repo, _find(repo, claim_id, layer_name)[0], claim_id, step)
 
 
 def accept(repo: Repo | None, claim_id: str, *, layer_name: str = "", to: str = "") -> Written:
@@ -97,7 +97,7 @@ def keep(repo: Repo | None, claim_id: str, other_id: str, *, layer_name: str = "
             authorship.require_person("`review keep`")
         return reconcile.keep_both(claim, other, now)
 
-    return _change(repo, claim_id, layer_name, step)
+    return _write(repo, _find(repo, claim_id, layer_name)[0], claim_id, step)
 
 
 def waiting(repo: Repo | None) -> tuple[list[Waiting], list[Finding]]:
@@ -138,10 +138,6 @@ def _find(
             return layers.held_layer(), claim
     found = claim_store.find(catalog, claim_id)
     return next(layer for layer in visible if layer.name == found.layer), found
-
-
-def _change(repo: Repo | None, claim_id: str, layer_name: str, step: _Step) -> Written:
-    return _write(repo, _find(repo, claim_id, layer_name)[0], claim_id, step)
 
 
 def _write(repo: Repo | None, layer: Layer, claim_id: str, step: _Step) -> Written:

@@ -54,7 +54,7 @@ class Answer(NamedTuple):
     more: int
 
 
-class _InstructionFile(NamedTuple):
+class _Searched(NamedTuple):
     path: str
     text: str
     lines: list[str]
@@ -128,7 +128,7 @@ def _closeness(wanted: list[str], texts: Sequence[str]) -> int:
     return _PARTS_OF_WORDS if all(word in said[0] for word in wanted) else _NO_MATCH
 
 
-def _files_to_search(repo: Repo | None) -> list[_InstructionFile]:
+def _files_to_search(repo: Repo | None) -> list[_Searched]:
     """The repo's own, its targets, and whatever each agent loads from here, imports included."""
     top = repo.top if repo else None
     named = []
@@ -145,19 +145,17 @@ def _files_to_search(repo: Repo | None) -> list[_InstructionFile]:
     return [file for path in dict.fromkeys(map(os.path.realpath, allowed)) for file in _read(path)]
 
 
-def _read(path: str) -> list[_InstructionFile]:
+def _read(path: str) -> list[_Searched]:
     try:
         text = files.read_text(path, limit=limits.IMPORT_BYTES)
         span = markers.find(text, path)
     except RecallError:
         return []  # `compile` and `check` name such a file.
     lines = [line.rstrip() for line in text.split("\n")]
-    return [
-        _InstructionFile(path, text, lines, range(span.begin, span.end + 1) if span else range(0))
-    ]
+    return [_Searched(path, text, lines, range(span.begin, span.end + 1) if span else range(0))]
 
 
-def _own(file: _InstructionFile) -> Iterator[Line]:
+def _own(file: _Searched) -> Iterator[Line]:
     """Each paragraph whole, and each line of code, tables, headings and other tools' blocks."""
     covered = set(file.block)
     for item in outline.items(file.text):
@@ -169,7 +167,7 @@ def _own(file: _InstructionFile) -> Iterator[Line]:
 
 
 def _explained(
-    repo: Repo | None, row: Listed, rows: Sequence[Listed], loaded: Sequence[_InstructionFile]
+    repo: Repo | None, row: Listed, rows: Sequence[Listed], loaded: Sequence[_Searched]
 ) -> Explained:
     claim, replaced = row.claim, [row.claim]
     for later in replaced:  # It grows as the chain is followed back.
@@ -191,7 +189,7 @@ def _explained(
     return Explained(row, replaced[1:], carriers, commit, first_written)
 
 
-def _carrying(file: _InstructionFile, claim: Claim) -> Iterator[int]:
+def _carrying(file: _Searched, claim: Claim) -> Iterator[int]:
     forms = render.forms(claim) if claim.modality else ()
     yield from (index + 1 for index in file.block if file.lines[index] in forms)
     if claim.origin and fingerprints.says(fingerprints.digests(file.text), claim):
@@ -203,9 +201,7 @@ def _carrying(file: _InstructionFile, claim: Claim) -> Iterator[int]:
                     yield first
 
 
-def _dated(
-    repo: Repo | None, found: Line, wanted: list[str], loaded: Sequence[_InstructionFile]
-) -> Line:
+def _dated(repo: Repo | None, found: Line, wanted: list[str], loaded: Sequence[_Searched]) -> Line:
     """A wrapped paragraph is dated by the line that holds most of the words."""
     lines = next(file.lines for file in loaded if file.path == found.path)
     numbers = range(found.line, found.last_line + 1)

@@ -17,7 +17,7 @@ from recall.git.repo import Repo
 from recall.index import claim_rows
 from recall.vault import claim_store, claimfile, collisions, lock, reconcile
 from recall.vault.catalog import Catalog
-from recall.vault.claim import GLOBAL, PROJECT, SUPERSEDED, Claim
+from recall.vault.claim import GLOBAL, SUPERSEDED, Claim
 from recall.vault.layers import Layer
 from recall.vault.reconcile import Change, Decision
 from recall_compiler.plan import Plan
@@ -57,15 +57,6 @@ class Written(NamedTuple):
         ]
 
 
-class _Ready(NamedTuple):
-    decision: Decision
-    changes: Sequence[Change]
-    writes: Sequence[FileChange]
-    plan: Plan | None
-    broken: Sequence[Finding]
-    unchecked: Sequence[Finding]
-
-
 def now() -> str:
     return claimfile.timestamp(datetime.now(UTC))
 
@@ -81,17 +72,16 @@ def write(
         # A refusal must not leave even the lock's folder behind.
         _prepare(repo, layer, decide, details)
     with lock.locked(layer):
-        decision, changes, writes, plan, broken, unchecked = _prepare(repo, layer, decide, details)
+        written, writes, plan = _prepare(repo, layer, decide, details)
         claim_store.write(writes)
         if plan is None:
-            return Written(decision, changes, (), [*broken, *unchecked])
-        if repo and layer.name == PROJECT:
-            warnings = project_files.apply(repo, plan)
-        else:
-            warnings = list(dict.fromkeys([*user_files.apply(plan), *broken]))
-    warnings += unchecked
-    places = [(paths.shown(name), line) for name, line in plan.places(decision.claim.id)]
-    return Written(decision, changes, places, warnings, plan.counted(decision.claim.id))
+            return written
+        told = project_files.apply(repo, plan) if repo and layer.top else user_files.apply(plan)
+    return written._replace(
+        places=[(paths.shown(name), line) for name, line in plan.places(written.claim.id)],
+        warnings=list(dict.fromkeys([*told, *written.warnings])),
+        counted=plan.counted(written.claim.id),
+    )
 
 
 def store(layer: Layer, writes: Sequence[FileChange], plan: Plan | None = None) -> list[Finding]:
@@ -116,7 +106,7 @@ def repair_collision(layer: Layer, catalog: Catalog, collision: collisions.Colli
 
 def _prepare(
     repo: Repo | None, layer: Layer, decide: Decide, details: Mapping[str, str] | None
-) -> _Ready:
+) -> tuple[Written, list[FileChange], Plan | None]:
     catalog, moment = claim_rows.load(repo), now()
     # Also retire any claim that a hand edit or a killed writer left half superseded.
     own = [claim for claim in catalog.claims if claim.scope == layer.scope]
@@ -128,8 +118,10 @@ def _prepare(
     decision = decision._replace(claim=claim_store.located(decision.claim, writes))
     plan = None
     after = catalog._replace(claims=reconcile.applied(catalog.claims, decision.changes))
-    if repo and layer.name == PROJECT:
+    if repo and layer.top:
         plan = project_files.prepare(repo, after)
     elif layer.name == GLOBAL:
         plan = user_files.prepare(after)
-    return _Ready(decision, changes, writes, plan, catalog.broken, leaks.before_write(writes, plan))
+    # A project's compile reports the broken claim files itself.
+    broken = [] if repo and layer.top else catalog.broken
+    return Written(decision, changes, (), broken + leaks.before_write(writes, plan)), writes, plan

@@ -17,7 +17,7 @@ from recall.vault.layers import Layer
 from recall.vault.reconcile import Change
 from recall_workflows.compile import project_files, user_files
 from recall_workflows.cycle import cycle_commit, cycle_decay, cycle_pages, cycle_sync, normalize
-from recall_workflows.cycle.cycle_run import Progress, Upkeep, UpkeepEvent
+from recall_workflows.cycle.cycle_run import Event, Progress, Upkeep
 from recall_workflows.keep_going import surviving
 
 _PASSES = (
@@ -45,9 +45,7 @@ def _normalize(run: Upkeep) -> None:
     waiting = normalize.waiting(run)
     empty = (paths.shown(filed.path) for filed in waiting if not filed.data)
     run.warnings += (f"{path}: it is empty; let the sync finish, or delete it" for path in empty)
-    readings = normalize.read(run, [filed for filed in waiting if filed.data])
-    with run.locked():
-        normalize.admit(run, readings)
+    normalize.admit(run, normalize.read(run, [filed for filed in waiting if filed.data]))
 
 
 def _consolidate(run: Upkeep) -> None:
@@ -71,9 +69,7 @@ def _one_pass(run: Upkeep, layer: Layer) -> bool:
     return changed
 
 
-def _retirements(
-    action: str, changes: Sequence[Change], claims: Sequence[Claim]
-) -> list[UpkeepEvent]:
+def _retirements(action: str, changes: Sequence[Change], claims: Sequence[Claim]) -> list[Event]:
     if not changes:
         return []
     after = reconcile.applied(claims, changes)
@@ -83,10 +79,10 @@ def _retirements(
     for _, claim in changes:
         if claim.status == PROPOSED:
             detail = f"a person said otherwise in {', '.join(claim.supersedes)}"
-            events.append(UpkeepEvent("proposed", claim.path, detail, claim))
+            events.append(Event("proposed", claim.path, detail, claim))
         elif claim.status == SUPERSEDED:
             detail = f"replaced by {successors[claim.id]}" if claim.id in successors else ""
-            events.append(UpkeepEvent(action, claim.path, detail, claim))
+            events.append(Event(action, claim.path, detail, claim))
     return events
 
 
@@ -98,7 +94,7 @@ def _compile_user_level(run: Upkeep) -> None:
     if plan.changes and run.may_write(layer):
         plan, findings = user_files.run()
         run.findings += findings
-    run.report(layer, [UpkeepEvent("compiled", target.name) for target in plan.changes])
+    run.report(layer, [Event("compiled", target.name) for target in plan.changes])
 
 
 def _compile_project(run: Upkeep) -> None:
@@ -109,16 +105,14 @@ def _compile_project(run: Upkeep) -> None:
         plan, findings = project_files.run(run.repo)
         run.findings += findings
     changed = [os.path.join(run.repo.top, target.name) for target in plan.changes]
-    run.report(run.project, [UpkeepEvent("compiled", path) for path in changed])
+    run.report(run.project, [Event("compiled", path) for path in changed])
 
 
 def _normalize_typed(run: Upkeep) -> None:
     """Compiling saves what was typed in a block, which the next run must not find waiting."""
     if any(finding.code == "typed-text" for finding in run.findings):
         run.findings = [finding for finding in run.findings if finding.code != "typed-text"]
-        readings = normalize.read(run, normalize.waiting(run), by_rule=True)
-        with run.locked():
-            normalize.admit(run, readings)
+        normalize.admit(run, normalize.read(run, normalize.waiting(run), by_rule=True))
 
 
 STEPS = [

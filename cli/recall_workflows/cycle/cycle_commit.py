@@ -10,7 +10,7 @@ from recall.git import commits
 from recall.git import repo as repos
 from recall.sync import ignores
 from recall.vault import lock, shipped
-from recall_workflows.cycle.cycle_run import Upkeep, UpkeepEvent
+from recall_workflows.cycle.cycle_run import Event, Upkeep
 
 COMMITTED = (
     "knowledge", "archive", "INDEX.md", "config.toml", "SCHEMA.md", "adapters", "bin",
@@ -37,11 +37,7 @@ def commit(run: Upkeep) -> None:
     if not changed and not foreseen:
         return
     if not run.dry_run:
-        commits.commit(vault, changed, _message(run), scratch)
-    run.events.append(UpkeepEvent("committed", vault))
-
-
-def _message(run: Upkeep) -> str:
-    counts = Counter(event.action for event in run.events)
-    summary = ", ".join(f"{number} {action}" for action, number in counts.items())
-    return f"Consolidate the vault\n\n{summary}"
+        counts = Counter(event.action for event in run.events)
+        summary = ", ".join(f"{number} {action}" for action, number in counts.items())
+        commits.commit(vault, changed, f"Consolidate the vault\n\n{summary}", scratch)
+    run.events.append(Event("committed", vault))

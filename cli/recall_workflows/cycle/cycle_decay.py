@@ -13,7 +13,7 @@ from recall.vault import decay, standing
 from recall.vault.claim import Claim
 from recall.vault.layers import Layer
 from recall.vault.reconcile import Change
-from recall_workflows.cycle.cycle_run import Upkeep, UpkeepEvent
+from recall_workflows.cycle.cycle_run import Event, Upkeep
 from recall_workflows.keep_going import surviving
 
 _LOG_LINE = re.compile(r"(?m)^(\d{4}-\d\d-\d\dT[\d:]{8}Z)\t[^\t\n]*\t(.*)\t(.*)\t(.*)\n")
@@ -32,7 +32,7 @@ def lower_ranks(run: Upkeep) -> None:
             if steps != (was := before.get(claim.path, 0)):
                 action = "faded" if steps > was else "revived"
                 detail = f"search score x{decay.factor(steps):.2g}"
-                events.append(UpkeepEvent(action, claim.path, detail, claim))
+                events.append(Event(action, claim.path, detail, claim))
     if after != before and not run.dry_run:
         decay_ranks.save(after)
     run.events += events
@@ -48,9 +48,7 @@ def put_up_for_review(run: Upkeep) -> None:
             if steps == decay.LAST_STEP and not claim.review_after
         ]
         with surviving(run.errors):
-            run.change(
-                layer, spent, [UpkeepEvent("due", c.path, "long unused", c) for _, c in spent]
-            )
+            run.change(layer, spent, [Event("due", c.path, "long unused", c) for _, c in spent])
 
 
 def _faded(run: Upkeep, layer: Layer, last_uses: dict[Used, str]) -> Iterator[tuple[Claim, int]]:

@@ -13,7 +13,7 @@ from recall.instructions import markers
 from recall.vault import layers
 from recall.vault.claim import PROJECT
 from recall_compiler.core import block, pages
-from recall_workflows.cycle.cycle_run import Upkeep
+from recall_workflows.cycle.cycle_run import Event, Upkeep
 from recall_workflows.keep_going import surviving
 
 _TOPICS = "knowledge/topics"
@@ -44,12 +44,10 @@ def _rebuild(run: Upkeep, path: str, lines: Sequence[str]) -> None:
     new = pages.rewrite(text, lines, path)
     if new != text:
         _save_typed(run, path, set(lines), block.inner_lines(text, span))
-        run.put(
-            path,
-            old,
-            None if new is None else files.encode(new, like=old),
-            "rebuilt" if new else "removed",
-        )
+        data = None if new is None else files.encode(new, like=old)
+        if not run.dry_run:
+            files.FileChange(path, old, data).apply()
+        run.events.append(Event("rebuilt" if new else "removed", path))
 
 
 def _save_typed(run: Upkeep, path: str, ours: set[str], inner: Sequence[str]) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -27,7 +28,7 @@ Progress = Callable[[int, int], None]
 """Is told how many captures have been read, of how many."""
 
 
-class UpkeepEvent(NamedTuple):
+class Event(NamedTuple):
     """One change. `action` is a stable name for scripts, and `path` is the file that changed."""
 
     action: str
@@ -36,6 +37,7 @@ class UpkeepEvent(NamedTuple):
     claim: Claim | None = None
 
 
+@dataclass
 class Upkeep:
     """The state of one upkeep command.
 
@@ -44,24 +46,21 @@ class Upkeep:
     `keeps_vault` is false, another machine maintains the personal claims, and they stay as is.
     """
 
-    def __init__(
-        self,
-        repo: Repo | None,
-        *,
-        dry_run: bool = False,
-        attended: bool = False,
-        progress: Progress | None = None,
-    ) -> None:
-        self.progress = progress
-        self.repo, self.dry_run, self.attended = repo, dry_run, attended
-        self.keeps_vault = True
+    repo: Repo | None
+    dry_run: bool = False
+    attended: bool = False
+    progress: Progress | None = None
+    keeps_vault: bool = True
+
+    def __post_init__(self) -> None:
         self.now = writing.now()
         self.vault = locations.personal_vault()
-        self.events: list[UpkeepEvent] = []
-        self.left: list[UpkeepEvent] = []
+        self.events: list[Event] = []
+        self.left: list[Event] = []
         self.findings: list[Finding] = []
         self.warnings: list[str] = []
         self.errors: list[RecallError] = []
+        self.unwritten: dict[str, bytes] = {}  # What a dry run would have put in claim files.
         self._catalogs: dict[Layer, Catalog] = {}
 
     @cached_property
@@ -118,9 +117,7 @@ class Upkeep:
     def may_write(self, layer: Layer) -> bool:
         return not self.dry_run and (self.attended or layer.name != PROJECT)
 
-    def change(
-        self, layer: Layer, changes: Sequence[Change], events: Sequence[UpkeepEvent]
-    ) -> None:
+    def change(self, layer: Layer, changes: Sequence[Change], events: Sequence[Event]) -> None:
         """Make `changes` to a layer's claims, all or none, and report them as `events`."""
         if not changes:
             return
@@ -130,21 +127,15 @@ class Upkeep:
         self._catalogs[layer] = catalog._replace(claims=reconcile.applied(catalog.claims, changes))
         self.report(layer, events)
 
-    def report(self, layer: Layer, events: Sequence[UpkeepEvent]) -> None:
+    def report(self, layer: Layer, events: Sequence[Event]) -> None:
         (self.events if self.attended or layer.name != PROJECT else self.left).extend(events)
-
-    def put(self, path: str, old: bytes | None, new: bytes | None, action: str) -> None:
-        """Write a file of the personal vault, or with None remove it, and report a change."""
-        if old == new:
-            return
-        if not self.dry_run:
-            FileChange(path, old, new).apply()
-        self.events.append(UpkeepEvent(action, path))
 
     def put_claim(self, layer: Layer, path: str, old: bytes | None, new: bytes) -> Claim:
         """Give a personal claim's file these bytes, and return the claim that they hold."""
         claim = claimfile.parse(new, path, layer.name, layer.scope)[0]
-        if not self.dry_run:
+        if self.dry_run:
+            self.unwritten[path] = new
+        else:
             self._store(layer, [FileChange(path, old, new)])
         self.forget_file(path)
         catalog = self.catalog(layer)

@@ -20,7 +20,7 @@ from recall.vault import claim_store, claimfile, collisions, layers, shipped
 from recall.vault.claim import PROJECT, PROPOSED, SUPERSEDED, Claim
 from recall.vault.layers import Layer
 from recall_compiler.core import pages
-from recall_workflows.cycle.cycle_run import Upkeep, UpkeepEvent
+from recall_workflows.cycle.cycle_run import Event, Upkeep
 from recall_workflows.keep_going import surviving
 
 _STALLED_AFTER_SECONDS = 3600
@@ -32,10 +32,9 @@ def resolve_copies(run: Upkeep) -> None:
     if not os.path.isdir(run.vault):
         return
     run.warnings += machine.doubts(run.vault) + ignores.gaps(run.vault)
-    foreseen: dict[str, bytes] = {}
     for found in leftovers.find(run.vault):
         with surviving(run.errors):
-            if trouble := _resolve(run, found, foreseen):
+            if trouble := _resolve(run, found):
                 run.warnings.append(f"{paths.shown(found.path)}: {trouble}")
     for layer in run.layers():
         for claim in filter(_is_cut_short, run.claims(layer)):
@@ -49,7 +48,7 @@ def _is_cut_short(claim: Claim) -> bool:
     return begun and not (files.read(claim.path) or b"\n").endswith(b"\n")
 
 
-def _resolve(run: Upkeep, found: Leftover, foreseen: dict[str, bytes]) -> str:
+def _resolve(run: Upkeep, found: Leftover) -> str:
     """Resolve a copy, or say why it stays."""
     if found.kind == leftovers.PLACEHOLDER:
         return "iCloud has not downloaded this file, so it is not read; keep the folder downloaded"
@@ -71,9 +70,9 @@ def _resolve(run: Upkeep, found: Leftover, foreseen: dict[str, bytes]) -> str:
             " if the sync does not carry it there, run `recall cycle --here`"
         )
     copy = files.read(found.path, limit=limits.CAPTURE_BYTES) or b""
-    original = foreseen.get(found.original) or files.read(found.original) or b""
+    original = run.unwritten.get(found.original) or files.read(found.original) or b""
     if layer:
-        return _resolve_claim(run, layer, found, original, copy, foreseen)
+        return _resolve_claim(run, layer, found, original, copy)
     if not original.startswith(copy) and not _is_generated(run, found, original, copy):
         return f"a conflict copy that differs, not read; {_BY_HAND}"
     _archive(run, found, copy)
@@ -118,14 +117,7 @@ def _version(layer: Layer, path: str, data: bytes) -> Version | None:
     return None
 
 
-def _resolve_claim(
-    run: Upkeep,
-    layer: Layer,
-    found: Leftover,
-    original: bytes,
-    copy: bytes,
-    foreseen: dict[str, bytes],
-) -> str:
+def _resolve_claim(run: Upkeep, layer: Layer, found: Leftover, original: bytes, copy: bytes) -> str:
     ours, theirs = (_version(layer, found.original, data) for data in (original, copy))
     cut_short = "the other side was cut short"
     if ours and theirs and collisions.can_name_a_file(ours.claim.id):
@@ -146,7 +138,6 @@ def _resolve_claim(
     if merged.beside:
         _set_beside(run, layer, merged, free)
     kept = run.put_claim(layer, found.original, original, merged.kept)
-    foreseen.update({found.original: merged.kept} if run.dry_run else {})
     _remove(run, found, copy, merged.reason, kept)
     return ""
 
@@ -168,9 +159,7 @@ def _set_beside(run: Upkeep, layer: Layer, merged: Merge, free: Claim) -> None:
         claim = run.put_claim(layer, free.path, None, merged.beside or b"")
         action = {PROPOSED: "proposed", SUPERSEDED: "superseded"}.get(claim.status, "")
         action = "renumbered" if merged.renumbered else action
-        run.events.append(
-            UpkeepEvent(action, claim.path, "the other side of a sync conflict", claim)
-        )
+        run.events.append(Event(action, claim.path, "the other side of a sync conflict", claim))
     if merged.renumbered:
         others = [claim for claim in run.claims(layer) if claim.id != free.id]
         older, newer = merged.keeper.claim, merged.other.claim
@@ -191,4 +180,4 @@ def _remove(
         files.remove(found.path, copy)
     run.forget_file(found.path)
     detail = f"{reason}; the conflict copy is in archive/conflicts/"
-    run.events.append(UpkeepEvent("resolved", found.original, detail, claim))
+    run.events.append(Event("resolved", found.original, detail, claim))

@@ -17,7 +17,7 @@ from recall_adapters.notes import memory
 from recall_adapters.notes.memory import Store
 from recall_workflows import leaks
 from recall_workflows.claims import authorship, private_folder
-from recall_workflows.cycle.cycle_run import Upkeep, UpkeepEvent
+from recall_workflows.cycle.cycle_run import Event, Upkeep
 from recall_workflows.keep_going import surviving
 
 _BASELINE = "harvest-v1.json"
@@ -66,7 +66,7 @@ def file(run: Upkeep, capture: Capture) -> Filed:
     if not run.dry_run:
         inbox.file(filed)
     about = capture.project or "no project"
-    run.events.append(UpkeepEvent("captured", filed.path, f"from {filed.capture.origin} ({about})"))
+    run.events.append(Event("captured", filed.path, f"from {filed.capture.origin} ({about})"))
     return filed
 
 

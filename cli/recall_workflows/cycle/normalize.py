@@ -22,7 +22,7 @@ from recall.vault.draft import Draft
 from recall.vault.layers import Layer
 from recall_workflows import leaks
 from recall_workflows.cycle import harvest
-from recall_workflows.cycle.cycle_run import Progress, Upkeep, UpkeepEvent
+from recall_workflows.cycle.cycle_run import Event, Progress, Upkeep
 from recall_workflows.cycle.normalize_model import Model
 from recall_workflows.keep_going import surviving
 
@@ -43,9 +43,7 @@ def normalize(
     progress: Progress | None = None,
 ) -> Upkeep:
     run = Upkeep(repo, dry_run=dry_run, progress=progress)
-    readings = read(run, waiting(run), by_rule=by_rule)
-    with run.locked():
-        admit(run, readings)
+    admit(run, read(run, waiting(run), by_rule=by_rule))
     return run
 
 
@@ -87,12 +85,13 @@ def read(run: Upkeep, captures: Sequence[Filed], *, by_rule: bool = False) -> li
 def admit(run: Upkeep, readings: Sequence[ReadCapture]) -> None:
     """Write the claims and archive the captures, under the lock."""
     of_project = cache(partial(_project_claims, run))
-    for reading in readings:
-        with surviving(run.errors):
-            # Another process may have dealt with it while we were reading.
-            if run.dry_run or files.read(reading.filed.path) == reading.filed.data:
-                capture = reading.filed.capture
-                _admit(run, reading, of_project(capture.project, capture.repo))
+    with run.locked():
+        for reading in readings:
+            with surviving(run.errors):
+                # Another process may have dealt with it while we were reading.
+                if run.dry_run or files.read(reading.filed.path) == reading.filed.data:
+                    capture = reading.filed.capture
+                    _admit(run, reading, of_project(capture.project, capture.repo))
 
 
 def _admit(run: Upkeep, reading: ReadCapture, of_project: list[Claim]) -> None:
@@ -112,7 +111,7 @@ def _admit(run: Upkeep, reading: ReadCapture, of_project: list[Claim]) -> None:
         files.remove(filed.path, filed.data)
         if filed.name.count("/") > 1:  # Regesto makes a folder for each harvest.
             files.remove_empty_folders([os.path.dirname(filed.path)])
-    run.events.append(UpkeepEvent("archived", archive))
+    run.events.append(Event("archived", archive))
 
 
 def _destination(run: Upkeep, capture: Capture) -> tuple[Layer, list[Claim]]:
@@ -137,11 +136,11 @@ def _project_claims(run: Upkeep, name: str, folder: str) -> list[Claim]:
     return claim_rows.load(repo, [layers.project_layer(repo)], write=False).claims
 
 
-def _event(claim: Claim) -> UpkeepEvent:
+def _event(claim: Claim) -> Event:
     action = {ACTIVE: "added", PROPOSED: "proposed"}.get(claim.status, "superseded")
     if claim.layer == layers.HELD and action == "proposed":
-        return UpkeepEvent("held", claim.path, "out of sight until you accept it", claim)
-    return UpkeepEvent(action, claim.path, claim=claim)
+        return Event("held", claim.path, "out of sight until you accept it", claim)
+    return Event(action, claim.path, claim=claim)
 
 
 def _usable(run: Upkeep, filed: Filed, found: Sequence[Draft]) -> Iterator[Draft]:

@@ -49,9 +49,7 @@ def promote(
             if capture.note not in done:
                 done.add(capture.note)
                 filed.append(harvest.file(run, capture))
-    readings = normalize.read(run, filed, by_rule=by_rule)
-    with run.locked():
-        normalize.admit(run, readings)
+    normalize.admit(run, normalize.read(run, filed, by_rule=by_rule))
     return run
 
 

@@ -22,15 +22,7 @@ from recall_adapters.settings.registration import HOOKS, SERVER, ByHand
 from recall_compiler.plan import Plan
 from recall_workflows.compile import user_files, user_staleness
 from recall_workflows.compile.user_files import RULES
-from recall_workflows.install.install_report import (
-    CREATE,
-    MANUAL,
-    REMOVE,
-    UNCHANGED,
-    UPDATE,
-    Step,
-    action,
-)
+from recall_workflows.install.report import CREATE, MANUAL, REMOVE, UNCHANGED, UPDATE, Step, action
 
 SETTINGS, SKILL = "settings", "skill"
 
@@ -253,7 +245,8 @@ def _original(agent: Agent, entry: Entry, parts: Sequence[str], now: bytes | Non
 
 def _link(plan: InstallPlan, entry: Entry, source: str) -> None:
     path, exists = entry.path, os.path.lexists(entry.path)
-    done = UNCHANGED if exists and _leads_to(path, source) else UPDATE if exists else CREATE
+    linked = exists and os.path.realpath(path) == os.path.realpath(source)
+    done = UNCHANGED if linked else UPDATE if exists else CREATE
     reason = ""
     if done == UPDATE and not skills.is_ours(path):
         reason = "something else has this name; move it away and install again"
@@ -263,10 +256,6 @@ def _link(plan: InstallPlan, entry: Entry, source: str) -> None:
         plan.put.append(entry)
         plan.links.update({} if done == UNCHANGED else {path: source})
     plan.steps.append(Step(entry.owner, MANUAL if reason else done, path, (SKILL,), reason))
-
-
-def _leads_to(path: str, source: str) -> bool:
-    return os.path.realpath(path) == os.path.realpath(source)
 
 
 def _relink(path: str, source: str | None) -> None:

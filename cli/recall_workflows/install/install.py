@@ -22,7 +22,7 @@ from recall_adapters.settings import launcher
 from recall_adapters.settings.registration import HOOKS
 from recall_workflows.compile import project_files
 from recall_workflows.install import add_target, agent_files
-from recall_workflows.install.install_report import MANUAL, TODO, UNCHANGED, Step, action
+from recall_workflows.install.report import MANUAL, TODO, UNCHANGED, Step, action
 
 GIT, TARGET = "git", "target"
 _PRE_COMMIT = ("pre-commit",)

@@ -15,18 +15,10 @@ from recall.errors import BadFile, UsageError
 from recall.tasks import queue
 from recall_adapters import agents, schedulers
 from recall_adapters.headless import one_prompt
-from recall_adapters.schedulers.job import (
-    CYCLE,
-    DAEMON,
-    MINUTES,
-    NAMES,
-    JobEdit,
-    ScheduledJob,
-    require_plain,
-)
+from recall_adapters.schedulers.job import CYCLE, DAEMON, MINUTES, NAMES, Job, JobEdit
 from recall_adapters.settings import launcher
 from recall_workflows.install import schedule_logs
-from recall_workflows.install.install_report import UPDATE, Step
+from recall_workflows.install.report import UPDATE, Step
 from recall_workflows.install.upgrade_agents import is_this_program
 
 VERSION = 1
@@ -127,9 +119,8 @@ def status() -> list[JobStatus]:
             )
         else:
             state = ELSEWHERE if job == CYCLE and not machine.runs_cycle() else MISSING
-        found.append(
-            JobStatus(job, state, name, minutes, log, last_run, schedule_logs.last_line(job))
-        )
+        said = schedule_logs.last_line(job)
+        found.append(JobStatus(job, state, name, minutes, log, last_run, said))
     return found
 
 
@@ -177,12 +168,9 @@ def load() -> ScheduleRecord | None:
 
 
 def _change(before: ScheduleRecord | None, wanted: ScheduleRecord, dry_run: bool) -> list[JobEdit]:
-    jobs = [
-        ScheduledJob(name, (*wanted.program, name), wanted.env, schedule_logs.path(name))
-        for name in wanted.jobs
-    ]
+    jobs = [Job(n, (*wanted.program, n), wanted.env, schedule_logs.path(n)) for n in wanted.jobs]
     for job in jobs:
-        require_plain(job)
+        job.require_plain()
     scheduler = schedulers.BY_NAME[wanted.scheduler]
     former = schedulers.BY_NAME[before.scheduler] if before else scheduler
     edits, leaving = scheduler.plan(jobs), [] if former is scheduler else former.plan([])

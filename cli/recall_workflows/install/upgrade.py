@@ -18,7 +18,7 @@ from recall.vault import layers, lock, shipped
 from recall.vault.shipped import ShippedFile
 from recall_adapters import vault_files
 from recall_workflows.install import schedule, upgrade_agents
-from recall_workflows.install.install_report import CREATE, MANUAL, Step, action
+from recall_workflows.install.report import CREATE, MANUAL, Step, action
 from recall_workflows.keep_going import surviving
 
 VAULT = "vault"

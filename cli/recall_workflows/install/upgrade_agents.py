@@ -20,15 +20,7 @@ from recall_adapters.settings import launcher, registration
 from recall_adapters.settings.registration import HOOKS, SERVER, ByHand
 from recall_workflows.compile import user_files
 from recall_workflows.install import agent_files
-from recall_workflows.install.install_report import (
-    CREATE,
-    MANUAL,
-    REMOVE,
-    TODO,
-    UPDATE,
-    Step,
-    action,
-)
+from recall_workflows.install.report import CREATE, MANUAL, REMOVE, TODO, UPDATE, Step, action
 
 Part = Callable[[bool], list[Step]]
 """Given `dry_run`, it does its work and says what changed."""

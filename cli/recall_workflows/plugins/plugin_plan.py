@@ -139,10 +139,8 @@ def _decide(
     name, cause = protected.locate(repo, wanted.target, installed.allowed(plugin_id, wanted.kind))
     old = None if cause else files.read(os.path.join(repo.top, name))
     operation = FileOperation(CREATE, name, wanted.kind, old, wanted.data, wanted.executable)
-    known = owned.get(name)
-    entry = InstalledFile(
-        name, wanted.kind, digest(wanted.data), known.was if known else digest(old)
-    )
+    was = known.was if (known := owned.get(name)) else digest(old)
+    entry = InstalledFile(name, wanted.kind, digest(wanted.data), was)
     if cause:
         return _refused(operation, cause), entry
     if old is None:

@@ -110,7 +110,7 @@ def test_an_edit_made_after_the_kill_is_kept(box, job):
 
 ON_A_SMALL_DISK = """
 import os, pathlib, shutil, subprocess, sys
-from recall import repo
+from recall.git import repo
 from recall.errors import StorageError
 from recall_workflows.plugins import plugin_apply
 

@@ -175,3 +175,11 @@ def test_a_value_is_found_when_it_is_escaped():
     in_a_claim = frontmatter.render({"title": value, "deny_text": [value]}).split("\n")[1:3]
     for text in (*in_a_claim, json.dumps(value), escape(value), data.hex(":"), f"> {wrapped}"):
         assert line_of(value, text) == 1, text
+
+
+def test_repairing_a_shared_id_copies_no_stored_value(keeper, value):
+    keeper.claim("pref-a", "Use tabs.", created="2024-01-01")
+    newer = f"---\nid: pref-a\ncreated: 2025-01-01\n---\n\nSend {value} along.\n"
+    keeper.write(".recall/facts/pref-b.md", newer)
+    assert "API_KEY" in keeper.recall("lint", "--fix", code=65).err
+    assert not (keeper.repo / ".recall/facts/pref-a-2.md").exists()

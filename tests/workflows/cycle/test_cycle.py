@@ -178,3 +178,12 @@ def test_one_accounts_claim_never_retires_anothers(box):
     box.recall("cycle")
     for account in (".claude", ".claude-work"):
         assert len(listed(box, env={"CLAUDE_CONFIG_DIR": str(box.home / account)})) == 1
+
+
+def test_a_cycle_deletes_the_cache_of_an_earlier_release(box):
+    box.claim("pref-tabs", "Use tabs.", folder=box.global_facts)
+    cache = box.write(box.home / ".recall/.state/upkeep.db", "old")
+    box.recall("cycle", "--dry-run")
+    assert cache.exists()
+    box.recall("cycle")
+    assert not cache.exists()

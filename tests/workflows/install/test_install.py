@@ -8,6 +8,7 @@ import tomllib
 
 import pytest
 
+import recall_api
 from recall_adapters import agents
 from recall_adapters.settings import launcher, peek, registration
 from support import RECALL, snapshot
@@ -217,6 +218,13 @@ def test_codex_is_connected_however_its_tables_are_written(user, text, newline):
     assert path.read_bytes().count(b"\n") == path.read_bytes().count(newline.encode())
     user.recall("uninstall", "codex")
     assert path.read_bytes() == before
+
+
+def test_the_api_compiles_the_user_level_files_too(user):
+    user.recall("install", "codex")
+    user.claim("pref-tabs", "Use tabs.", folder=user.global_facts, modality="must")
+    assert recall_api.compile().changed == ("~/.codex/AGENTS.md",)
+    assert "Use tabs." in user.read(user.home / ".codex/AGENTS.md")
 
 
 def test_the_folder_that_holds_the_index_is_no_sign_of_an_agent(box):

@@ -78,7 +78,7 @@ def test_install_is_repeatable_and_remove_undoes_it(user, scheduler):
     assert snapshot(user.home) == before
     assert schedule.install(scheduler)[0] == foreseen
     assert states() == ["active", "active", "missing"]
-    assert all(edit.old == edit.new for edit in schedule.install()[0])
+    assert not any(edit.change.differs for edit in schedule.install()[0])
     assert {edit.job for edit in schedule.remove()} == {"harvest", "cycle"}
     left = {n: d for n, d in snapshot(user.home).items() if not n.startswith((".local", "calls"))}
     assert left == before
@@ -219,7 +219,7 @@ def test_upgrade_repoints_the_jobs_of_its_own_vault(user, monkeypatch, scheduler
     assert states()[0] == "broken"
     assert [step.parts for step in upgrade(None).steps] == [("harvest job",), ("cycle job",)]
     assert (states()[0], upgrade(None).steps) == ("active", [])
-    text = b"".join(edit.old for edit in schedule.remove(dry_run=True)).decode()
+    text = b"".join(edit.change.old for edit in schedule.remove(dry_run=True)).decode()
     assert (text.count(RECALL), text.count("/srv/codex")) == (2, 2)
 
 
