@@ -26,7 +26,7 @@ def parse(text: str, path: str) -> dict[str, Any]:
     try:
         return tomlkit.parse(text).unwrap()
     except (tomlkit.exceptions.TOMLKitError, ValueError, RecursionError) as error:
-        cause = f"{str(error).partition(' at line ')[0]}; correct that line"
+        cause = f"{str(error).partition(' at line ')[0].rstrip('.')}; correct that line"
         raise slips.fault(slips.TOML, text, path, getattr(error, "line", 1), cause) from None
 
 
