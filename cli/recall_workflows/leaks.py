@@ -14,12 +14,12 @@ from recall.secrets import surface
 from recall.vault import layers
 
 if TYPE_CHECKING:
-    from recall.vault.claim_store import Write
+    from recall.files import FileChange
     from recall_compiler.plan import Plan
     from recall_compiler.tree import Tree
 
 
-def before_write(writes: Sequence[Write], plan: Plan | None) -> list[Finding]:
+def before_write(writes: Sequence[FileChange], plan: Plan | None) -> list[Finding]:
     """Refuse a new claim that holds a stored value, or a compile that would spread one.
 
     Returns the warning, if the check was skipped.

@@ -8,26 +8,26 @@ import time
 from collections.abc import Sequence
 
 from recall import paths
-from recall_adapters.schedulers.job import MARK, NAMES, Edit, Job, call, file_edits, require, write
+from recall_adapters.schedulers.job import MARK, NAMES, Job, JobEdit, call, file_edits, require
 
 _TRIES = 10
 
 
-def plan(jobs: Sequence[Job]) -> list[Edit]:
+def plan(jobs: Sequence[Job]) -> list[JobEdit]:
     wanted = {job.name: _plist(job) for job in jobs}
     return [edit for name in NAMES for edit in file_edits(name, _path(name), wanted.get(name))]
 
 
-def apply(edits: Sequence[Edit], jobs: Sequence[Job]) -> None:
+def apply(edits: Sequence[JobEdit], jobs: Sequence[Job]) -> None:
     """launchd keeps a job as it was loaded, so each is unloaded first."""
     domain = f"gui/{os.stat(paths.home()).st_uid}"
     for edit in edits:
-        if edit.old is not None:
-            call("launchctl", "bootout", domain, edit.place)
-        write(edit)
-        if edit.new is not None:
+        if edit.change.old is not None:
+            call("launchctl", "bootout", domain, edit.change.path)
+        edit.write()
+        if edit.change.new is not None:
             call("launchctl", "enable", f"{domain}/{_label(edit.job)}")
-            _load(domain, edit.place)
+            _load(domain, edit.change.path)
 
 
 def _load(domain: str, path: str) -> None:

@@ -39,13 +39,13 @@ def parse(agent: Agent, part: str, text: str, path: str) -> dict[str, Any]:
     if syntax == TOML:
         return toml_edit.parse(text, path)
     comments = syntax == JSON_WITH_COMMENTS
-    return {} if _is_blank(text) else json_edit.parse(text, path, comments=comments)
+    return json_edit.parse(text, path, comments=comments) if text.strip() else {}
 
 
 def added(agent: Agent, parts: Sequence[str], text: str, path: str) -> str:
     """`text` with exactly one current copy of each of our entries."""
     for part in parts:
-        if _syntax(agent, part) != TOML and _is_blank(text):
+        if _syntax(agent, part) != TOML and not text.strip():
             text = "{\n}\n"
         text = (_with_hooks if part == HOOKS else _with_server)(agent, text, path)
     return text
@@ -180,14 +180,12 @@ def _expect(table: dict[str, Any], key: str, kind: type, text: str, path: str) -
         return value
     line = text.count("\n", 0, max(text.find(json.dumps(key)), 0)) + 1
     wanted = "a list" if kind is list else "an object"
-    raise BadFile(path, line, f"`{key}` must be {wanted}; mend it and run the command again")
+    raise BadFile(path, line, f"`{key}` must be {wanted}; change it and run the command again")
 
 
 def _checked(text: str | None) -> str:
     if text is None:
-        raise ByHand(
-            "its servers are not written as plain [tables], which is all that recall edits"
-        )
+        raise ByHand("recall cannot edit it without changing other lines")
     return text
 
 
@@ -195,10 +193,6 @@ def _syntax(agent: Agent, part: str) -> str:
     place = agent.hooks if part == HOOKS else agent.server
     assert place
     return place.syntax
-
-
-def _is_blank(text: str) -> bool:
-    return not text.strip()
 
 
 def _listed(value: object) -> list[Any]:

@@ -12,12 +12,12 @@ from recall_cli import output
 from recall_cli.views import claims_view
 
 if TYPE_CHECKING:
-    from recall_workflows.cycle.cycle_run import Event, Run
+    from recall_workflows.cycle.cycle_run import Event, Upkeep
 
 _FOR_REVIEW = ("proposed", "held", "due")
 
 
-def report(run: Run, *, as_json: bool, idle: str) -> int:
+def report(run: Upkeep, *, as_json: bool, idle: str) -> int:
     """Print each change on stdout and the rest on stderr. Returns the exit code."""
     top, account = claims_view.top_of(run.repo), layers.account_of(run.repo)
     for event in run.events:

@@ -1,4 +1,4 @@
-"""Changing a claim's standing: forgetting it, or settling a proposal or a probable conflict."""
+"""Changing a claim's status: forgetting it, or settling a proposal or a probable conflict."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ _Step = Callable[[Claim, Layer, Catalog, str], Decision]
 
 
 class Waiting(NamedTuple):
-    """A claim that needs a person's word, and those that accepting it would retire."""
+    """A claim that needs a person's decision, and those that accepting it would retire."""
 
     claim: Claim
     replaces: list[Claim]
@@ -46,11 +46,11 @@ def forget(repo: Repo | None, claim_id: str, *, by: str = "", layer_name: str = 
         proposal = claim_store.placed(_wish_to_forget(claim, source, now), layer, catalog)
         return reconcile.propose_forgetting(proposal, claim, catalog.claims)
 
-    return _change(repo, claim_id, layer_name, step)
+    return _write(repo, _find(repo, claim_id, layer_name)[0], claim_id, step)
 
 
 def accept(repo: Repo | None, claim_id: str, *, layer_name: str = "", to: str = "") -> Written:
-    """Make a claim the person's own word, where it lies or in the layer `to`."""
+    """Make the person the claim's author, in its own layer or in the layer `to`."""
     authorship.require_person("`review accept`")
     layer, claim = _find(repo, claim_id, layer_name, held=True)
     if layer.name == HELD and not (to := to or usual_place(claim)):
@@ -97,7 +97,7 @@ def keep(repo: Repo | None, claim_id: str, other_id: str, *, layer_name: str = "
             authorship.require_person("`review keep`")
         return reconcile.keep_both(claim, other, now)
 
-    return _change(repo, claim_id, layer_name, step)
+    return _write(repo, _find(repo, claim_id, layer_name)[0], claim_id, step)
 
 
 def waiting(repo: Repo | None) -> tuple[list[Waiting], list[Finding]]:
@@ -120,7 +120,7 @@ def _require_own_proposal(claim: Claim) -> None:
 
 
 def _held(repo: Repo | None) -> Catalog:
-    """What is held is for a person's eyes: listing it to an agent would lift the quarantine."""
+    """The quarantined claims. An agent is shown none of them."""
     if calling_agent():
         return Catalog([], [])
     layer = layers.held_layer()._replace(account=layers.account_of(repo))
@@ -138,10 +138,6 @@ def _find(
             return layers.held_layer(), claim
     found = claim_store.find(catalog, claim_id)
     return next(layer for layer in visible if layer.name == found.layer), found
-
-
-def _change(repo: Repo | None, claim_id: str, layer_name: str, step: _Step) -> Written:
-    return _write(repo, _find(repo, claim_id, layer_name)[0], claim_id, step)
 
 
 def _write(repo: Repo | None, layer: Layer, claim_id: str, step: _Step) -> Written:
