@@ -22,7 +22,7 @@ from recall.vault import catalog as catalogs
 from recall.vault import layers
 from recall.vault.catalog import Catalog
 from recall.vault.layers import Layer
-from recall_adapters import readers
+from recall_adapters import agents
 from recall_compiler import places, plan, targets
 from recall_compiler.tree import Tree, WorkTree, resolve
 from recall_workflows import check_guards, leaks
@@ -166,7 +166,7 @@ def _claim_bytes(tree: Tree, path: str, name: str) -> bytes | Finding:
 
 
 def _judge(tree: Tree, tracking: Tracking, catalog: Catalog) -> list[Finding]:
-    audit = plan.audit(tree, tracking, readers.every(), catalog)
+    audit = plan.audit(tree, tracking, agents.targetable(), catalog)
     on_blocks = [finding for finding in audit if not _excused(tree, tracking, finding)]
     if not catalog.claims:
         # With no claims to compile, an unreadable instruction file is not an error.
@@ -184,13 +184,13 @@ def _excused(tree: Tree, tracking: Tracking, finding: Finding) -> bool:
     name = paths.shown(finding.path, tree.top)
     if finding.code != "out-of-date" or tree.read(name) is not None:
         return False
-    scoped = tuple(r.scoped_file.partition("{}")[0] for r in readers.every() if r.scoped_file)
+    scoped = tuple(r.scoped_file.partition("{}")[0] for r in agents.targetable() if r.scoped_file)
     return not name.startswith(scoped) and tracking.ignores(name)
 
 
 def _files_with_blocks(tree: Tree) -> list[str]:
     """Every file that may hold a block, by its resolved name."""
-    known = readers.every()
+    known = agents.targetable()
     try:
         configured = targets.configured(targets.settings(tree), known).files
     except RecallError:

@@ -20,7 +20,7 @@ from recall.vault import collisions, layers, lock, reconcile
 from recall.vault.catalog import Catalog
 from recall.vault.layers import Layer
 from recall.vault.reconcile import Decision
-from recall_adapters import agents, readers
+from recall_adapters import agents
 from recall_compiler import targets
 from recall_workflows import leaks
 from recall_workflows.claims import writing
@@ -55,7 +55,7 @@ def findings(repo: Repo | None) -> tuple[int, list[Finding]]:
 def _try_values(repo: Repo | None, settings: Config) -> None:
     """Read each setting as its feature does, which raises for a bad value."""
     if repo and settings.vault == config.PROJECT:
-        targets.configured(settings, readers.every())
+        targets.configured(settings, agents.targetable())
         synonyms_of(repo)
         return
     policy.allow_list(settings)

@@ -8,7 +8,7 @@ from contextlib import suppress
 from recall import config, files
 from recall.git.repo import Repo
 from recall.instructions.agent import Agent
-from recall_adapters import readers
+from recall_adapters import agents
 from recall_adapters.settings import toml_edit
 from recall_compiler import targets
 from recall_compiler.rewrite import Target
@@ -17,7 +17,7 @@ from recall_compiler.tree import WorkTree, resolve
 
 def target_edit(repo: Repo, agent: Agent) -> Target | None:
     """The change to the project's config that makes `agent` a target; None if it needs none."""
-    tree, known = WorkTree(repo.top), readers.every()
+    tree, known = WorkTree(repo.top), agents.targetable()
     settings = targets.settings(tree)
     chosen = targets.configured(settings, known).everyone
     reader = next((reader for reader in known if reader.name == agent.name), None)

@@ -1,3 +1,0 @@
-from recall_adapters.agents import targetable as every
-
-__all__ = ["every"]
