@@ -1,7 +1,5 @@
 """Copies of users' files, taken before an edit. They may hold secrets, and so are private."""
 
-from __future__ import annotations
-
 import os
 from hashlib import sha256
 

@@ -1,7 +1,5 @@
 """Which build of recall is running. Nothing here names a source file, so files are free to move."""
 
-from __future__ import annotations
-
 import os
 import sys
 

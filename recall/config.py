@@ -228,7 +228,7 @@ def parse_toml(text: str, path: str) -> dict[str, Any]:
         place = re.search(r"line (\d+)", str(error))
         line = int(place[1]) if place else text.count("\n") + 1
         cause = str(error).partition(" (at ")[0]
-        raise slips.fault(slips.TOML, text, path, line, f"{cause}; mend that line") from None
+        raise slips.fault(slips.TOML, text, path, line, f"{cause}; correct that line") from None
 
 
 def _meant(key: str) -> str:

@@ -1,7 +1,5 @@
 """Recognising text that looks like a credential. Nothing here ever returns the value."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """Optional dependencies: a verb that needs one says how to get it."""
 
-from __future__ import annotations
-
 from recall.errors import UsageError
 
 

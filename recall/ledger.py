@@ -3,8 +3,6 @@
 Never open this file with apsw: two copies of SQLite in one process drop each other's locks.
 """
 
-from __future__ import annotations
-
 import os
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence

@@ -1,7 +1,5 @@
 """Lock files. The system releases one when its process dies."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -4,8 +4,6 @@ The name lies in the data folder as well as in the vault's `.state/`, because so
 cannot be told to leave `.state/` out.
 """
 
-from __future__ import annotations
-
 import os
 import re
 

@@ -4,8 +4,6 @@ An entry is saved before the file that it describes is written. So a killed run 
 unrecorded, and a hash that does not match means only that the file is not as we would leave it.
 """
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Iterable, Iterator

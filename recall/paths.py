@@ -1,7 +1,5 @@
 """Questions about paths that every part asks the same way."""
 
-from __future__ import annotations
-
 import os
 import sys
 
@@ -12,7 +10,7 @@ def home() -> str:
 
 def inside(path: str, folder: str) -> bool:
     """Whether `path` is `folder` or lies below it. Both are taken as given, links unresolved."""
-    if sys.platform == "darwin":  # Its disks ignore case, and `realpath` does not mend it.
+    if sys.platform == "darwin":  # Its disks ignore case, and `realpath` keeps the case given.
         path, folder = path.lower(), folder.lower()
     return _below(path, folder)
 

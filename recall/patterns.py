@@ -1,7 +1,5 @@
 """Regular expressions under a time limit, since they come from repos that may be hostile."""
 
-from __future__ import annotations
-
 import re
 import signal
 import sys

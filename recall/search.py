@@ -272,7 +272,7 @@ class _Run:
             ranked = self._enough(by_expression)
         except apsw.SQLError as error:
             cause = str(error).removeprefix("SQLError: ")
-            raise BadQuery(f"bad --raw query ({cause}); mend it, or leave out --raw") from None
+            raise BadQuery(f"bad --raw query ({cause}); correct it, or leave out --raw") from None
         starred = self._tokenizer.stems(" ".join(w for w in expression.split() if "*" in w))
         literals = tuple(filter(tokens.is_cjk, stems))
         return ranked, Wanted(frozenset(stems), tuple(stems & set(starred.split())), literals)

@@ -4,8 +4,6 @@ A parser says "invalid value" of a no-break space, which nobody can see. This mo
 only after a parser has failed, so it can never refuse a sound file.
 """
 
-from __future__ import annotations
-
 import re
 
 from recall.errors import BadFile

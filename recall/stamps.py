@@ -1,7 +1,5 @@
 """Stamps: a file's, which shows that it has not changed since we read it, and a moment's."""
 
-from __future__ import annotations
-
 import os
 import time
 

@@ -1,7 +1,5 @@
 """Whether a person or an agent's shell is calling us."""
 
-from __future__ import annotations
-
 import os
 
 from recall_adapters import agents

@@ -4,8 +4,6 @@ They go inside an existing shell script, just below its first line. Moving the s
 would break every hook that finds its helpers, or its job, by its own path.
 """
 
-from __future__ import annotations
-
 import os
 import re
 from typing import NamedTuple

@@ -50,8 +50,8 @@ class Protocol(Record):
         size = len(line)
         if not line.isascii():
             size = len(line.encode()) if self.counts_bytes else len(line.encode("utf-16-le")) // 2
-        escapes = line.count('"') + line.count("\\") + 2 * self.expands_mentions * line.count("@")
-        return size + escapes + 2
+        size += line.count('"') + line.count("\\") + line.count("\n") + 5 * line.count("\t")
+        return size + 2 + (2 * line.count("@") if self.expands_mentions else 0)
 
     def context(self, event: Event, text: str) -> str:
         if self.expands_mentions and event.kind == START:

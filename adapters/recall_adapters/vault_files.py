@@ -1,7 +1,5 @@
 """The one list of the files that `init` and `upgrade` put in the personal vault."""
 
-from __future__ import annotations
-
 import os
 
 import recall

@@ -1,7 +1,5 @@
 """The click application. A verb's module is imported only when that verb runs."""
 
-from __future__ import annotations
-
 import sys
 from importlib import import_module
 from keyword import iskeyword

@@ -3,8 +3,6 @@
 Only a press of Tab loads this. It never warns, and runs none of the repo's code.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable
 from functools import partial

@@ -1,7 +1,5 @@
 """`python -P -m recall_cli.demo`: the daily loop on an example repo, in a temporary folder."""
 
-from __future__ import annotations
-
 import os
 import shlex
 import shutil

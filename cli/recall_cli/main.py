@@ -1,7 +1,5 @@
 """The entry point: routes a call, and turns every error into one line and an exit code."""
 
-from __future__ import annotations
-
 import gc
 import os
 import sys

@@ -1,7 +1,5 @@
 """A mistyped call, explained in one line: what is wrong, what was probably meant, and what next."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 
 import click

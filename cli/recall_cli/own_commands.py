@@ -1,7 +1,5 @@
 """The user's and plugins' verbs as click commands. Loaded for an unknown verb or help."""
 
-from __future__ import annotations
-
 import os
 import shlex
 from collections.abc import Callable

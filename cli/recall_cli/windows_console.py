@@ -1,7 +1,5 @@
 """Making the standard streams of Windows behave as those of other systems do."""
 
-from __future__ import annotations
-
 import io
 import os
 import sys

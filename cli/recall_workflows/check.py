@@ -3,8 +3,6 @@
 It must write nothing, so it parses the claim files itself and takes no lock.
 """
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterable, Iterator

@@ -1,7 +1,5 @@
 """Check the lines that a commit would add against each rule's `deny_text`."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator

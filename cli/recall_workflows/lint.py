@@ -1,7 +1,5 @@
 """`lint`: what is wrong in the vaults that apply here, and the fixes that need no judgement."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from contextlib import suppress
@@ -59,7 +57,7 @@ def _try_values(repo: Repo | None, settings: Config) -> None:
         synonyms_of(repo)
         return
     policy.allow_list(settings)
-    normalize_model.Model([])
+    normalize_model.ModelReader([])
     if settings.text("embeddings.provider"):
         with suppress(ImportError):  # Without the extra, nothing reads it.
             from recall.embeddings import providers

@@ -1,7 +1,5 @@
 """`forget --purge`: the one deliberate deletion, for a claim that holds a leaked secret."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """`secret`: keeping values, binding them to repos, and handing them to a command."""
 
-from __future__ import annotations
-
 import os
 import re
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """`secret deploy`: add this repo's secrets to an env file on a host, by a plan that was seen."""
 
-from __future__ import annotations
-
 import hmac
 import json
 from dataclasses import dataclass, field

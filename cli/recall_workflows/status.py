@@ -1,7 +1,5 @@
 """What `status` says of the rules: how full each budget is, and what waits for a person."""
 
-from __future__ import annotations
-
 from functools import partial
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Warnings on files that keep an agent from receiving what was compiled for it."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator, Mapping, Sequence
 

@@ -1,7 +1,5 @@
 """The generated files that hold no block: agents' settings, and our list of unusual targets."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator, Sequence
 

@@ -4,14 +4,15 @@ A line with no origin is text that someone typed. Everything here is best effort
 sends one of our own lines to the inbox.
 """
 
-from __future__ import annotations
-
+import json
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
 from recall import files, limits, paths
 from recall.errors import RecallError
+from recall.git import queries
+from recall.vault import catalog
 from recall.vault.claim import Claim
 from recall.vault.layers import Layer
 from recall_compiler.core import render
@@ -42,8 +43,6 @@ def recording(layer: Layer, origins: Mapping[str, str]) -> Iterator[None]:
 
 
 def _record(layer: Layer, origins: Mapping[str, str]) -> None:
-    import json
-
     from recall.vault import lock
 
     names = {line: path.removeprefix(layer.folder + os.sep) for line, path in origins.items()}
@@ -56,8 +55,6 @@ def _record(layer: Layer, origins: Mapping[str, str]) -> None:
 
 
 def _last_compile(layer: Layer) -> dict[str, str]:
-    import json
-
     path = os.path.join(layer.vault, ".state", _STATE_FILE)
     if layer.top and not paths.stays_in_tree(path, layer.top):
         return {}
@@ -69,9 +66,6 @@ def _last_compile(layer: Layer) -> dict[str, str]:
 
 
 def _past_claims(layer: Layer) -> Iterator[Claim]:
-    from recall.git import queries
-    from recall.vault import catalog
-
     if not layer.top:
         return
     try:

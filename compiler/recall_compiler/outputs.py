@@ -1,7 +1,5 @@
 """What each generated file is to hold."""
 
-from __future__ import annotations
-
 import os
 import posixpath
 from collections.abc import Collection, Iterator, Sequence
@@ -12,7 +10,7 @@ from recall.finding import Finding
 from recall.instructions.agent import Agent
 from recall.vault.claim import Claim
 from recall_compiler import routing
-from recall_compiler.core import block, render, scopes, select
+from recall_compiler.core import block, render, scopes
 from recall_compiler.core.block import Layout
 from recall_compiler.routing import Routing
 from recall_compiler.targets import USUAL, Choice, is_inside, may_hold_block
@@ -48,7 +46,7 @@ class Outputs:
         self._notes = notes
         self._layouts: dict[object, Layout] = {}
         self._digests: dict[tuple[Agent, str], set[str]] = {}
-        self.rules = select.binding(claims)
+        self.rules = block.binding(claims)
         self._sources = imported_from(self.rules)
         self.routings = routing.route(texts, choice)
         self.files: dict[str, Output] = {}

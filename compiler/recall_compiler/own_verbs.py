@@ -1,7 +1,5 @@
 """The line of the block that names the project's own verbs. It is read from the tree alone."""
 
-from __future__ import annotations
-
 import os
 
 from recall import locations

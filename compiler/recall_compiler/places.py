@@ -1,7 +1,5 @@
 """Every file that may hold a block from an earlier compile, whatever `targets` says now."""
 
-from __future__ import annotations
-
 import posixpath
 from collections.abc import Sequence
 from typing import NamedTuple

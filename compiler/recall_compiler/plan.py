@@ -1,7 +1,5 @@
 """Deciding what a compile would write. Writing, `--dry-run` and `check` share this one plan."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -16,7 +14,7 @@ from recall.vault.catalog import Catalog
 from recall.vault.claim import PROJECT
 from recall_compiler import advice, extras, own_verbs, places, rewrite, sharing, targets
 from recall_compiler.core import block, conflict, render, scopes
-from recall_compiler.core.budget import FittedRule, Section
+from recall_compiler.core.budget import BudgetSection, FittedRule
 from recall_compiler.outputs import Output
 from recall_compiler.places import Place
 from recall_compiler.rewrite import BlockFile, Recollect, Target
@@ -34,7 +32,7 @@ class Plan(NamedTuple):
     """
 
     top: str
-    sections: list[Section]
+    sections: list[BudgetSection]
     targets: list[Target]
     findings: list[Finding]
     refusals: list[Finding]
@@ -174,9 +172,9 @@ def _over_budgets(outputs: Mapping[str, Output], path: str) -> list[Finding]:
     return [finding for found in worst.values() for finding in found]
 
 
-def _summary(outputs: Mapping[str, Output]) -> list[Section]:
+def _summary(outputs: Mapping[str, Output]) -> list[BudgetSection]:
     """The sections of the fullest block that has the top's budget, and of each folder's."""
-    fullest: dict[str, list[Section]] = {}
+    fullest: dict[str, list[BudgetSection]] = {}
     for layout, _, folder in sorted(outputs.values(), key=lambda output: output.folder):
         if folder not in fullest or _count(layout.sections) > _count(fullest[folder]):
             fullest[folder] = layout.sections
@@ -187,7 +185,7 @@ def _summary(outputs: Mapping[str, Output]) -> list[Section]:
     ]
 
 
-def _count(sections: Sequence[Section]) -> int:
+def _count(sections: Sequence[BudgetSection]) -> int:
     return sum(len(section.entries) for section in sections)
 
 

@@ -1,7 +1,5 @@
 """The new bytes of files that hold a block. Project and user-level files are planned alike."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
@@ -14,7 +12,7 @@ from recall.vault.claim import Claim
 from recall_compiler import origins
 from recall_compiler.core import block, conflict, render
 from recall_compiler.core.block import Layout
-from recall_compiler.core.budget import Section
+from recall_compiler.core.budget import BudgetSection
 
 OVER_BUDGET = "must-over-budget"
 
@@ -98,7 +96,9 @@ def targets(
     return planned, written
 
 
-def over_budget(sections: Sequence[Section], settings: str, rules: str, fix: str) -> list[Finding]:
+def over_budget(
+    sections: Sequence[BudgetSection], settings: str, rules: str, fix: str
+) -> list[Finding]:
     """An error on the `settings` file if the must `rules` exceed their budget, named by `fix`."""
     must = next(section for section in sections if section.name == render.MUST)
     if must.used <= must.budget:

@@ -1,7 +1,5 @@
 """Which of a folder's instruction files get the block, so that each agent gets each rule once."""
 
-from __future__ import annotations
-
 import os
 import posixpath
 import re

@@ -1,7 +1,5 @@
 """Keeping the files that only this clone has from deciding what a tracked file holds."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """The `targets` setting, checked: it comes from a repo that nobody has vouched for."""
 
-from __future__ import annotations
-
 import os
 import posixpath
 from collections.abc import Sequence
@@ -162,11 +160,8 @@ def _is_instruction_file(name: str) -> bool:
 def listed(tree: Tree) -> list[str]:
     """The targets of the last compile that no agent's record would lead us to."""
     try:
-        data = (
-            None
-            if resolve(tree, LIST_FILE) != LIST_FILE
-            else tree.read(LIST_FILE, limits.SETTINGS_BYTES)
-        )
+        plain = resolve(tree, LIST_FILE) == LIST_FILE
+        data = tree.read(LIST_FILE, limits.SETTINGS_BYTES) if plain else None
     except RecallError:
         return []
     names = files.decode(data, lenient=True).splitlines()

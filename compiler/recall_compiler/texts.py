@@ -1,7 +1,5 @@
 """What the repo's instruction files say in their own words, and which others they load."""
 
-from __future__ import annotations
-
 import posixpath
 from collections.abc import Collection, Iterable
 

@@ -3,14 +3,9 @@
 from __future__ import annotations
 
 import os
+from typing import Protocol
 
 from recall import files, limits, paths
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Protocol
-else:
-    Protocol = object
 
 _MAX_LINKS = 40
 
@@ -24,12 +19,7 @@ class Links(Protocol):
         """Where a symbolic link points, as written; None for anything else."""
 
 
-class Tree(Protocol):
-    top: str
-
-    def link(self, name: str) -> str | None:
-        """As for `Links`."""
-
+class Tree(Links, Protocol):
     def read(self, name: str, limit: int = ...) -> bytes | None:
         """The bytes of a regular file, or None if there is none. `name` holds no link."""
 

@@ -1,7 +1,5 @@
 """Keyword search against hybrid search, on the same queries."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

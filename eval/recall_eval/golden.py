@@ -1,7 +1,5 @@
 """The golden file's format: one query a line, with what it should find. Bytes in, bytes out."""
 
-from __future__ import annotations
-
 import codecs
 import json
 import re

@@ -1,7 +1,5 @@
 """Reading and changing a golden file on disk."""
 
-from __future__ import annotations
-
 import os
 import sys
 from collections.abc import Collection, Iterator

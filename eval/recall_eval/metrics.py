@@ -1,7 +1,5 @@
 """recall@k and MRR, from the rank of each query's first expected hit. Rank 0 is a miss."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from math import sqrt
 

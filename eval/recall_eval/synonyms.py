@@ -1,7 +1,5 @@
 """Proposing a synonym for a missed query. A pair is proposed only if the swap finds the file."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator

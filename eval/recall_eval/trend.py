@@ -1,7 +1,5 @@
 """The scores of earlier runs, over the queries that the golden file still holds verbatim."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from hashlib import sha256

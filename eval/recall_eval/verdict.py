@@ -1,7 +1,5 @@
 """Whether a repo's own queries call for embeddings. All four conditions must hold."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Turn rules and Total Recall nodes into unsaved claims. Rules that say the same are merged."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 

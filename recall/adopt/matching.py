@@ -1,7 +1,5 @@
 """Compare candidates with a vault: which are new, which are known, and which contradict."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Text that narrows the rules around it: a scope that stands above them, an exception below."""
 
-from __future__ import annotations
-
 import re
 
 from recall.english import labels

@@ -1,7 +1,5 @@
 """Taking adopted rules out of a file, with the headings and lead-ins that they leave empty."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Sequence
 from itertools import pairwise
 

@@ -1,7 +1,5 @@
 """Read one instruction file: its bytes, the paths that it applies to, and its rules."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """A claim as a memory node of SSSS 0.9, the format of Total Recall's vault."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from recall.vault import frontmatter

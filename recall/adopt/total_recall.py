@@ -1,7 +1,5 @@
 """Reading a Total Recall vault: SSSS memory nodes, of any revision, as unsaved claims."""
 
-from __future__ import annotations
-
 import os
 import re
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Captures: text that waits in an inbox to become claims, and is then archived."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Callable, Iterator

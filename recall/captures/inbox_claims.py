@@ -1,7 +1,5 @@
 """Turn a capture's drafts into claims. A rule stays a proposal until a person accepts it."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Find the claims and rules in a capture, without a model."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Iterator, Sequence
 from itertools import takewhile

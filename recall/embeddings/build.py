@@ -1,7 +1,5 @@
 """Building the vectors, and saying what state they are in."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager

@@ -1,7 +1,5 @@
 """Embed text, and check at every use that the model is the one that made the stored vectors."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

@@ -3,8 +3,6 @@
 Scores are added, not ranks: a rank does not show that an exact match was far ahead of the next hit.
 """
 
-from __future__ import annotations
-
 from recall.index import rank
 from recall.index.query import Query
 from recall.index.rank import Candidate, Ranked

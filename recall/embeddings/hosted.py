@@ -1,7 +1,5 @@
 """An OpenAI-compatible endpoint. Only the personal config can name one."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from typing import Any

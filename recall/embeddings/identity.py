@@ -1,7 +1,5 @@
 """Which model made a set of vectors. Vectors of two models are never compared."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

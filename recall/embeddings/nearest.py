@@ -1,7 +1,5 @@
 """The passages nearest to a query, after the vectors are updated to match the index."""
 
-from __future__ import annotations
-
 from contextlib import ExitStack, closing
 from functools import partial
 

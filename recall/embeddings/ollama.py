@@ -1,7 +1,5 @@
 """An Ollama on this machine, with a model that the user has already pulled."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """A sentence-transformers model, run in this process. It is downloaded once, by name."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import os

@@ -1,7 +1,5 @@
 """The keyword index's passages, as a model reads them. That index is the only source of text."""
 
-from __future__ import annotations
-
 import re
 from hashlib import blake2b
 

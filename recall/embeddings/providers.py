@@ -1,7 +1,5 @@
 """The providers, in the order in which they are tried."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial

@@ -1,7 +1,5 @@
 """Update the vectors to match the keyword index. Only new texts are embedded."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 

@@ -1,7 +1,5 @@
 """JSON over HTTP, for the providers that are servers."""
 
-from __future__ import annotations
-
 import ipaddress
 import time
 from typing import Any

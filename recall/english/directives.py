@@ -1,7 +1,5 @@
 """Whether a text is an instruction or a description."""
 
-from __future__ import annotations
-
 import re
 
 from recall.english import negation, sentences, wording

@@ -1,7 +1,5 @@
 """What a heading or lead-in says about the rules below it, and which text needs its context."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """Words that negate or forbid. Give these functions text that `wording.plain` has lowered."""
 
-from __future__ import annotations
-
 import re
 
 WORDS = frozenset(

@@ -1,7 +1,5 @@
 """Whether the headings and lead-ins above a rule reverse it: "Use var" under "Don't"."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Where sentences and clauses end."""
 
-from __future__ import annotations
-
 import re
 
 _NOT_ABBREVIATED = r"(?<!e\.g)(?<!i\.e)"

@@ -1,7 +1,5 @@
 """JSON and YAML input as plain data. YAML is read as 1.2, where `no` and a date are text."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterator

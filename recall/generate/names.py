@@ -1,7 +1,5 @@
 """Names in generated code, made from whatever the input calls a thing."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Iterable

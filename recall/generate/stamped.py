@@ -1,7 +1,5 @@
 """Generated files carry a digest of themselves, so that we replace only what is still ours."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Mapping

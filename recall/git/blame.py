@@ -1,7 +1,5 @@
 """What git knows of who wrote a file or a line. Where it knows nothing, nothing is returned."""
 
-from __future__ import annotations
-
 import re
 from difflib import get_close_matches
 from typing import NamedTuple

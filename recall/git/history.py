@@ -1,7 +1,5 @@
 """What a work tree holds, and what git says it once held. Git is asked only when needed."""
 
-from __future__ import annotations
-
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator

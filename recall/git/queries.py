@@ -1,12 +1,11 @@
 """Named questions to git. Names are relative to the folder given, with `/` between their parts."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterable, Iterator
 
 from recall import paths
+from recall.git.repo import Repo
 from recall.git.run import git, names
 
 _FATAL = 128
@@ -101,7 +100,7 @@ def was_committed(folder: str, name: str) -> bool:
     return bool(git(folder, "log", "--all", "-1", "--format=%h", "--", f":(literal){name}"))
 
 
-def settings(folder: str) -> list[tuple[str, str, str]]:
+def _settings(folder: str) -> list[tuple[str, str, str]]:
     """The origin, key and value of each setting in force."""
     fields = iter(names(git(folder, "config", "--list", "--show-origin", "-z")))
     pairs = zip(fields, fields, strict=False)
@@ -121,3 +120,21 @@ def hooks_serve_every_repo(top: str) -> bool:
     query = ("config", "-z", "--show-scope", "--type=path", "--get", "core.hooksPath")
     scope, _, value = git(top, *query, allow=(0, 1)).partition(b"\0")
     return scope in (b"global", b"system") and os.path.isabs(value)
+
+
+def ignore_files(repo: Repo) -> list[str]:
+    """The files beside `.gitignore` that hold ignore rules or name one, present or not."""
+    xdg = os.environ.get("XDG_CONFIG_HOME") or os.path.join(paths.home(), ".config")
+    found = [
+        os.path.join(repo.common_dir, "info", "exclude"),
+        os.path.join(repo.git_dir, "config.worktree"),
+        os.environ.get("GIT_CONFIG_GLOBAL") or os.path.join(paths.home(), ".gitconfig"),
+        os.path.join(xdg, "git", "config"),
+        os.path.join(xdg, "git", "ignore"),
+    ]
+    for place, key, value in _settings(repo.top):
+        if place.startswith("file:"):
+            found.append(place.removeprefix("file:"))
+        if key == "core.excludesfile" and value:
+            found.append(os.path.expanduser(value))
+    return [os.path.join(repo.top, path) for path in dict.fromkeys(found) if path != os.devnull]

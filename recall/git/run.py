@@ -1,7 +1,5 @@
 """The only caller of git."""
 
-from __future__ import annotations
-
 import os
 import subprocess
 
@@ -48,7 +46,7 @@ def git(
         verb = next((word for word in args if word != "-c" and "=" not in word), args[0])
         # On a full disk git often says only what it could not write.
         wrote = any(word in cause for word in ("write", "create", "couldn't set"))
-        fix = "check its rights and the disk" if wrote else "mend that"
+        fix = "check its rights and the disk" if wrote else "put that right"
         raise GitFailed(f"git {verb} failed in {folder}: {cause}; {fix}, and try again")
     return done.stdout
 

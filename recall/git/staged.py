@@ -4,8 +4,6 @@ Names are relative to the repo's top, with `/` between their parts. Bytes are th
 git stores them, so `core.autocrlf` and the work tree have no say.
 """
 
-from __future__ import annotations
-
 import hashlib
 import os
 from collections.abc import Iterable

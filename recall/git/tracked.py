@@ -1,7 +1,5 @@
 """Which files every clone has. Only these may decide what a tracked file holds."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Collection
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Telling a command's options from its operands, without knowing the program."""
 
-from __future__ import annotations
-
 from recall.guard.shell import is_setting
 
 _LONGEST_CLUSTER = 5

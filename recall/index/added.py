@@ -1,7 +1,5 @@
 """The sources that plugins add. The index keeps the answer, so that a warm search loads none."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable
 

@@ -9,7 +9,7 @@ from recall import locations, paths
 from recall.errors import BadFile, StorageError
 from recall.git.repo import Repo
 from recall.index import claim_rows, watch
-from recall.index.documents import Job
+from recall.index.documents import IndexJob
 from recall.index.state import CLAIM, OVERRIDDEN, Origin
 from recall.record import Record
 from recall.vault import standing
@@ -20,7 +20,7 @@ from recall.vault.claim import ACTIVE, SUPERSEDED
 class Vaults(Record):
     """While no mark in `places` moves, the rest holds."""
 
-    jobs: list[Job]
+    jobs: list[IndexJob]
     synonyms: tuple[tuple[str, ...], ...]
     warnings: list[str]
     places: dict[str, int]
@@ -37,7 +37,7 @@ def survey(origin: Origin) -> Vaults:
         status = statuses.get(claim, SUPERSEDED if claim.status == ACTIVE else claim.status)
         shown = paths.shown(claim.path, top)
         if not claim.intent:
-            jobs[shown] = Job(claim.path, shown, CLAIM, status=status, claim=tuple(claim))
+            jobs[shown] = IndexJob(claim.path, shown, CLAIM, status=status, claim=tuple(claim))
     warnings = [
         f"skipping {paths.shown(fault.path, top)}:{fault.line}: {fault.message}"
         for fault in found.broken

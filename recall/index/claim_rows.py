@@ -9,7 +9,7 @@ from __future__ import annotations
 import os
 import time
 
-from recall import paths, stamps
+from recall import paths
 from recall.finding import Finding
 from recall.git.repo import Repo
 from recall.index import watch
@@ -57,7 +57,10 @@ def select_one(db: ClaimsDb, layers: Sequence[Layer], path: str) -> Claim | None
         if paths.inside(path, layer.folder):
             rows = db.select(f"{_SELECT} AND path = ?", ascii(layer), path)
             stored = _parsed(rows[0]) if rows else None
-            if stored and (rows[0][0] == _mark(path, time.time_ns()) or not os.path.exists(path)):
+            if stored and (
+                rows[0][0] == watch.mark(path, time.time_ns(), follow=True)
+                or not os.path.exists(path)
+            ):
                 return stored[0]
             return catalog.parse(layer, path)[0]
     return None
@@ -135,7 +138,7 @@ def _refresh(db: ClaimsDb, layer: Layer) -> tuple[Catalog, int]:
     known: dict[str, Parsed] = {}
     added = []
     for path in listed:
-        mark, row = _mark(path, now), rows.get(path)
+        mark, row = watch.mark(path, now, follow=True), rows.get(path)
         if row and row[0] == mark and (parsed := _parsed(row)):
             del rows[path]
         else:
@@ -154,16 +157,7 @@ def _refresh(db: ClaimsDb, layer: Layer) -> tuple[Catalog, int]:
     return found._replace(findings=skipped + found.findings), total
 
 
-def _mark(path: str, now_ns: int) -> int | None:
-    """None while a further edit might leave the file's stamp as it is."""
-    try:
-        seen = stamps.stamp(os.stat(path))
-    except OSError:
-        return None
-    return hash(seen) if stamps.settled(seen, now_ns) else None
-
-
-def _row(path: str, mark: int | None, parsed: Parsed) -> tuple[Any, ...] | None:
+def _row(path: str, mark: int, parsed: Parsed) -> tuple[Any, ...] | None:
     """A file's row, if one can give back exactly what was parsed. A broken file's has no id."""
     claim, findings = parsed
     values: list[Any] = [*(claim or Claim("", "", path=path))]
@@ -179,7 +173,7 @@ def _row(path: str, mark: int | None, parsed: Parsed) -> tuple[Any, ...] | None:
     except ValueError:
         return None
     lasting = all(finding.code != catalog.UNREADABLE for finding in findings)
-    return row if mark is not None and exact and lasting else None
+    return row if mark not in (watch.ABSENT, watch.UNTRUSTED) and exact and lasting else None
 
 
 def _parsed(row: tuple[Any, ...]) -> Parsed | None:

@@ -32,7 +32,7 @@ Passage = tuple[int, str, str, str, tuple[str, ...]]
 """Its section's line; the heading as shown; the heading's stems; its text; the FTS columns."""
 
 
-class Job(Record):
+class IndexJob(Record):
     """A file to read. `digest` is what the index holds for it. A claim comes with its values."""
 
     path: str
@@ -60,7 +60,7 @@ Outcome = Document | str | bool
 """A new document; why the file is skipped; True if it is unchanged; False if it is no source."""
 
 
-def read(job: Job, tokenizer: Tokenizer) -> Outcome:
+def read(job: IndexJob, tokenizer: Tokenizer) -> Outcome:
     try:
         job.display.encode()
         text = _text(job)
@@ -91,7 +91,7 @@ def _name_column(text: str) -> str:
     return expand(sections.prose(text))
 
 
-def _text(job: Job) -> str | None:
+def _text(job: IndexJob) -> str | None:
     if not job.claim and not stat.S_ISREG(os.lstat(job.path).st_mode):
         return None
     data = files.read(job.path, limit=limits.DOCUMENT_BYTES)
@@ -108,7 +108,7 @@ def _text(job: Job) -> str | None:
     return own if own.strip() else None
 
 
-def _document(job: Job, text: str, digest: bytes, tokenizer: Tokenizer) -> Document:
+def _document(job: IndexJob, text: str, digest: bytes, tokenizer: Tokenizer) -> Document:
     file_name = posixpath.basename(job.display)
     if job.claim:
         claim = Claim._make(job.claim)

@@ -1,14 +1,12 @@
 """Adding and removing one file's rows."""
 
-from __future__ import annotations
-
 import marshal
 from zlib import crc32
 
 import apsw
 
 from recall.index import db, documents
-from recall.index.documents import Document, Job
+from recall.index.documents import Document, IndexJob
 from recall.index.state import CLAIM
 
 _FTS_COLUMNS = "rowid, path, title, trail, heading, body, markup"
@@ -18,7 +16,7 @@ class Outdated(Exception):
     """Stored text no longer gives the words that it was indexed with: only a rebuild is right."""
 
 
-def add(index: apsw.Connection, job: Job, document: Document) -> None:
+def add(index: apsw.Connection, job: IndexJob, document: Document) -> None:
     values = (job.display, job.kind, job.status, *document[:6])
     index.execute("INSERT INTO files VALUES (NULL,?,?,?,?,?,?,?,?,?)", values)
     file = index.last_insert_rowid()

@@ -171,11 +171,10 @@ class _Walk:
         ignored = new = {name for name in names if name not in known}
         if new and not self._git_failure:
             from recall.git import queries
-            from recall.index import ignores
 
             try:
                 if not known and not self._memo.verdicts:
-                    for path in ignores.rule_files(self._repo):
+                    for path in queries.ignore_files(self._repo):
                         self._memo.rules.update(watch.through_links(path, self._now))
                 ignored = set(queries.ignore_rules(self._repo.top, sorted(new)))
             except StorageError as error:

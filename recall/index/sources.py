@@ -1,7 +1,5 @@
 """Which paths are sources, and of which kind. Paths in the repo are relative, with `/`."""
 
-from __future__ import annotations
-
 import os
 
 from recall import locations, paths

@@ -69,7 +69,7 @@ class State(Record):
     """`places` are the folders and ignore files that decide which `prose` files there are.
 
     `vaults` are the claim files, their folders and the project's config. The warnings are kept so
-    that every search repeats them until their cause is mended.
+    that every search repeats them until their cause is gone.
     """
 
     prose_key: str = ""

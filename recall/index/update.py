@@ -9,7 +9,7 @@ import apsw
 
 from recall import paths, stamps
 from recall.index import db, file_rows, state, watch, workers
-from recall.index.documents import UNREADABLE, Document, Job
+from recall.index.documents import UNREADABLE, Document, IndexJob
 from recall.index.state import CLAIM, KINDS, Origin, State, Summary
 from recall.index.tokens import Tokenizer
 
@@ -63,7 +63,7 @@ class _Update:
         self._index, self._origin, self._progress = index, origin, progress
         self._old = self._new = old
         self._top = origin.repo.top if origin.repo else None
-        self._jobs: list[Job] = []
+        self._jobs: list[IndexJob] = []
         self._gone: list[str] = []
         self._skipped = dict(old.skipped)
         self._unreadable: dict[str, int] = {}
@@ -111,7 +111,7 @@ class _Update:
                 marks[path] = known[path]
             else:
                 marks[path] = watch.mark(path, now)
-                self._jobs.append(Job(path, paths.shown(path, self._top), kind))
+                self._jobs.append(IndexJob(path, paths.shown(path, self._top), kind))
         self._jobs.sort()
         codes = bytes(map(KINDS.index, kinds.values()))
         self._new = self._new._replace(prose=watch.of(marks), kinds=codes)
@@ -176,7 +176,7 @@ class _Update:
             file_rows.configure(index, "automerge", _AUTOMERGE)
         return added, changed, removed
 
-    def _skip(self, job: Job, reason: str) -> None:
+    def _skip(self, job: IndexJob, reason: str) -> None:
         message = f"skipping {job.display}: {reason}"
         if job.claim:
             self._new = self._new._replace(vault_warnings=(*self._new.vault_warnings, message))
@@ -185,7 +185,7 @@ class _Update:
         if reason.startswith(UNREADABLE):
             self._unreadable[job.path] = watch.UNTRUSTED
 
-    def _with_digest(self, job: Job) -> Job:
+    def _with_digest(self, job: IndexJob) -> IndexJob:
         query = "SELECT digest FROM files WHERE display = ?"
         found = db.rows(self._index, query, _storable(job.display))
         return job._replace(digest=found[0][0]) if found else job

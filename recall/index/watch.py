@@ -46,10 +46,10 @@ def of(marks: dict[str, int]) -> Watch:
     return Watch(os.fsencode("\0".join(marks)), list(marks.values()))
 
 
-def mark(path: str, now_ns: int) -> int:
+def mark(path: str, now_ns: int, *, follow: bool = False) -> int:
     """The mark to store for `path`. Take it before reading the path, and `now_ns` before that."""
     try:
-        seen = stamps.stamp(status := os.lstat(path))
+        seen = stamps.stamp(status := os.stat(path, follow_symlinks=follow))
     except OSError:
         return ABSENT
     # On FAT, known by its round times, Windows leaves a folder's time alone when files are added.

@@ -14,7 +14,7 @@ import sys
 import apsw
 
 from recall.index import documents
-from recall.index.documents import Document, Job, Outcome
+from recall.index.documents import Document, IndexJob, Outcome
 from recall.index.tokens import Tokenizer
 
 TYPE_CHECKING = False
@@ -28,7 +28,7 @@ _PIPE_BYTES = 1 << 20
 _LENGTH_BYTES = 4
 
 
-def read_all(jobs: list[Job], tokenizer: Tokenizer) -> Generator[Outcome, None, None]:
+def read_all(jobs: list[IndexJob], tokenizer: Tokenizer) -> Generator[Outcome, None, None]:
     """The outcome of each job, in order. What a worker fails to deliver is read here."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     count = min(cores or 1, _MOST_WORKERS, len(jobs) // _JOBS_PER_WORKER)
@@ -46,7 +46,7 @@ def read_all(jobs: list[Job], tokenizer: Tokenizer) -> Generator[Outcome, None, 
                 worker.stdout.close()
 
 
-def _start(jobs: list[Job]) -> Popen[bytes] | None:
+def _start(jobs: list[IndexJob]) -> Popen[bytes] | None:
     from subprocess import DEVNULL, PIPE, Popen
 
     command = [sys.executable, "-P", "-m", __name__]
@@ -85,7 +85,7 @@ def _serve() -> None:
         except OSError:
             pass  # A small pipe is only slower.
     for job in jobs:
-        outcome = documents.read(Job._make(job), tokenizer)
+        outcome = documents.read(IndexJob._make(job), tokenizer)
         data = marshal.dumps(tuple(outcome) if isinstance(outcome, Document) else outcome)
         pipe.write(len(data).to_bytes(_LENGTH_BYTES) + data)
     pipe.flush()

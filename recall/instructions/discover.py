@@ -1,7 +1,5 @@
 """Which instruction files a repo has, and which files each one speaks of."""
 
-from __future__ import annotations
-
 import os
 import posixpath
 import re

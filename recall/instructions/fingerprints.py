@@ -4,18 +4,13 @@ The compiler's output depends on these digests, so they are frozen with the bloc
 why text is cut by a few fixed patterns here, and not by a parser that changes between releases.
 """
 
-from __future__ import annotations
-
 import re
+from collections.abc import Iterator, Sequence, Set
 from hashlib import sha256
 
 from recall import markdown
 from recall.instructions import markers
 from recall.vault.claim import Claim
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence, Set
 
 _BULLET = r"[\s>]*(?:(?:[-*+]|\d{1,9}[.)])\s[\s>]*)+"
 _NO_PROSE = r"\s*+(?:#{1,6}(?:\s.*+)?|```.*+|~~~.*+|</?[\w-]+(?: [^>]*)?>|[-=*_ >]*+)\s*"

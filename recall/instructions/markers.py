@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 
 from recall import markdown
 from recall.errors import BadFile
 from recall.record import Record
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
 
 VERSION = 1
 BEGIN = f"<!-- recall:begin v{VERSION} -->"

@@ -1,7 +1,5 @@
 """What is wrong with a set of claims, judged from the claims alone."""
 
-from __future__ import annotations
-
 import shlex
 from collections.abc import Iterator, Sequence
 

@@ -1,7 +1,5 @@
 """What `lint` adds to `check`: warnings that read the clock, or that need every layer."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Collection, Iterator, Sequence

@@ -1,7 +1,5 @@
 """Hand-written sentences that give another value than a claim does, or its opposite."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 

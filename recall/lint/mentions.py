@@ -1,7 +1,5 @@
 """The paths, package scripts and make targets that a text seems to name."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """The sentences and code lines that people wrote in a repo's instruction files."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from typing import NamedTuple

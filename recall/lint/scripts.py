@@ -1,7 +1,5 @@
 """The scripts of a package.json and the targets of a Makefile, each with what it runs."""
 
-from __future__ import annotations
-
 import json
 import re
 

@@ -1,7 +1,5 @@
 """Whether a plugin's claim keeps to SCHEMA.md, and exports as a valid SSSS memory node."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """Finding plugins in the two vaults and among installed packages, with none of them imported."""
 
-from __future__ import annotations
-
 import os
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The hooks that a Python plugin may implement, and the one place where its code is loaded."""
 
-from __future__ import annotations
-
 import os
 import sys
 from collections.abc import Iterable, Mapping

@@ -1,7 +1,5 @@
 """The record of what a plugin put in a host. It is committed, and so is untrusted input."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

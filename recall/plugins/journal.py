@@ -5,8 +5,6 @@ file is touched, and holds its old version as a hard link, so that undoing needs
 Deleting the journal's list is the commit.
 """
 
-from __future__ import annotations
-
 import json
 import os
 import shutil

@@ -1,7 +1,5 @@
 """`plugin.toml`, as SCHEMA.md defines it. Reading one runs nothing and opens no other file."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterable

@@ -1,7 +1,5 @@
 """Where plugins may be. It answers "there are none" without importing anything that is slow."""
 
-from __future__ import annotations
-
 import os
 import sys
 

@@ -1,7 +1,5 @@
 """The paths of a host that no plugin may write. The verdict on a name is the same on any system."""
 
-from __future__ import annotations
-
 import os
 import re
 import unicodedata

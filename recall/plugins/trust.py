@@ -1,7 +1,5 @@
 """Whether the user has let a repo's own verbs and plugins run, exactly as they are now."""
 
-from __future__ import annotations
-
 import json
 import os
 from hashlib import sha256

@@ -1,7 +1,5 @@
 """Verbs of a vault's own, from its `commands/` and its `plugins/`. Reading them runs nothing."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

@@ -4,8 +4,6 @@ A project is a random id in the repo's local git config, valid only in the folde
 records for it. A clone or a namesake lacks the id, and a copy has it in the wrong folder.
 """
 
-from __future__ import annotations
-
 import os
 
 from recall import files, paths

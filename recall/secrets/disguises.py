@@ -1,7 +1,5 @@
 """Finding a value in text: as it is, in base64 or hex, escaped, or wrapped over lines."""
 
-from __future__ import annotations
-
 import html
 import json
 import re

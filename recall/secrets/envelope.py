@@ -1,7 +1,5 @@
 """The store's file format: a JSON header around one AES-256-GCM message under a scrypt key."""
 
-from __future__ import annotations
-
 import json
 import os
 import unicodedata

@@ -1,7 +1,5 @@
 """What a deploy would do to an env file. It only ever appends."""
 
-from __future__ import annotations
-
 import io
 import re
 from collections.abc import Mapping

@@ -4,8 +4,6 @@ A keyring entry is named for the store's salt. A rotation therefore adds the new
 writes the store, and whichever store a crash leaves behind has its passphrase.
 """
 
-from __future__ import annotations
-
 import os
 from contextlib import suppress
 

@@ -1,7 +1,5 @@
 """Where the store lies. Light to import: every write asks whether there is one."""
 
-from __future__ import annotations
-
 import os
 
 from recall import locations

@@ -1,7 +1,5 @@
 """Opening, changing and saving the secret store."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Callable, Iterator

@@ -1,7 +1,5 @@
 """The surface check: find stored secrets in claims and instruction files."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Keeping `.state/` and `.git` out of a file sync. Each file is written once, then the user's."""
 
-from __future__ import annotations
-
 import os
 
 from recall import files, paths

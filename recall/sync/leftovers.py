@@ -1,7 +1,5 @@
 """What sync clients leave in a vault: conflict copies, and files that have not fully arrived."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator

@@ -3,8 +3,6 @@
 Whatever the other says that the keeper does not becomes a claim of its own, so no word is lost.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from recall import files

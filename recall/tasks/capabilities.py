@@ -1,7 +1,5 @@
 """Every capability that a task can have. A task needs its kind, and whatever it is granted."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from recall.errors import Refused, did_you_mean

@@ -1,7 +1,5 @@
 """The allow-list in the personal config. It is read afresh for each check."""
 
-from __future__ import annotations
-
 import os
 
 from recall import locations, paths

@@ -1,7 +1,5 @@
 """A claim file's text to a Claim and back. Reading is lenient wherever the meaning is clear."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Collection, Sequence

@@ -4,8 +4,6 @@ The older claim keeps the id and the newer is numbered. A file is written before
 replaces is changed, so a repair that is cut short loses nothing.
 """
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator, Sequence

@@ -3,8 +3,6 @@
 A match found here is only a suggestion. It never supersedes a claim.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple

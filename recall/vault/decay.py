@@ -1,7 +1,5 @@
 """How an agent's claim fades while nothing uses it. Pure: the date comes as a value."""
 
-from __future__ import annotations
-
 from recall.vault.claim import ACTIVE, Claim
 
 HALF_LIFE_DAYS = 90

@@ -1,7 +1,5 @@
 """What someone asks us to remember, checked and made into a claim."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Sequence
 from typing import NamedTuple

@@ -3,8 +3,6 @@
 Every scalar is text: YAML's own typing would turn `no`, `1.10` and `007` into other values.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass

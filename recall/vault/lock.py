@@ -1,7 +1,5 @@
 """A vault's folders that git does not see, and the vault's lock."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager

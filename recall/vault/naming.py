@@ -1,7 +1,5 @@
 """The subject, relation and id that a statement's own words suggest."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 import zlib

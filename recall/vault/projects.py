@@ -4,8 +4,6 @@ Each project's folder lists, in `remotes.txt`, the remotes that it stands for. S
 worktrees share a folder, while `a/api` and `b/api` get one each.
 """
 
-from __future__ import annotations
-
 import os
 
 from recall import files, locations

@@ -4,8 +4,6 @@ Changes come in a safe order: a successor is written before the claim that it re
 write that is cut short leaves a pair which every reader, and the next write, resolves alike.
 """
 
-from __future__ import annotations
-
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 

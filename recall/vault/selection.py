@@ -1,7 +1,5 @@
 """Choosing claims by their fields, for listings."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

@@ -4,8 +4,6 @@ A file's new hash is recorded beside its old one before the file is written. So 
 run, any later release still recognises the file as recall's.
 """
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Mapping

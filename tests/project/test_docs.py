@@ -83,3 +83,14 @@ def test_the_reference_is_current():
 def test_the_readme_leads_to_every_page():
     pages = [f"docs/{page.name}" for page in (ROOT / "docs").glob("*.md")]
     assert [page for page in pages if f"]({page})" not in text("README.md")] == []
+
+
+def test_the_architecture_page_names_real_files_and_every_folder():
+    named = set(re.findall(r"`([\w/]+(?:\.py|/))`", read("docs/architecture.md")))
+    tops = ("recall", "cli", "compiler", "adapters", "eval")
+    sources = [path for top in tops for path in (ROOT / top).rglob("*.py")]
+    real = {f"{path.as_posix()}" for path in sources} | {f"{p.parent.as_posix()}/" for p in sources}
+    real |= {f"/{top}/" for top in (*tops, "tests")} | {"/recall_cli/commands/VERB.py"}
+    assert {name for name in named if not any(p.endswith(f"/{name}") for p in real)} == set()
+    rooms = {p.parent.name for p in sources if p.parent.parent.name.startswith("recall")}
+    assert {room for room in rooms if not any(f"{room}/" in name for name in named)} == set()

@@ -4,8 +4,6 @@ The prompt goes on stdin, so `ps` cannot show it. The agent's permission checks 
 only the tools that it is granted: by default none, in an empty folder.
 """
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Callable, Collection, Mapping

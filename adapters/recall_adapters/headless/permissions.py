@@ -1,7 +1,5 @@
 """A task's grants as each client's flags. No flag turns a permission check off."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Collection

@@ -1,7 +1,5 @@
 """Run a program unattended. It and its children end at a time limit, or when recall dies."""
 
-from __future__ import annotations
-
 import os
 import signal
 import subprocess

@@ -1,7 +1,5 @@
 """Where the agents keep their own notes, and which project each is about. Read-only."""
 
-from __future__ import annotations
-
 import os
 import re
 import sys

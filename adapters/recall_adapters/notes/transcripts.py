@@ -1,7 +1,5 @@
 """Read what the person said in a chat export. Replies and tool output are left out."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

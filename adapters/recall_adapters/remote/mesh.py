@@ -1,7 +1,5 @@
 """The user's other machines: Tailscale's or Headscale's peers, and the ssh hosts in the config."""
 
-from __future__ import annotations
-
 import json
 import subprocess
 from shutil import which

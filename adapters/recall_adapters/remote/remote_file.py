@@ -1,7 +1,5 @@
 """Reading a file on another machine, and extending it atomically. It needs only a POSIX shell."""
 
-from __future__ import annotations
-
 import os
 
 from recall.errors import Locked, StorageError

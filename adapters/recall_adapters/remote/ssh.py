@@ -1,7 +1,5 @@
 """Running a command on another machine through the system's ssh."""
 
-from __future__ import annotations
-
 import re
 import shlex
 import subprocess

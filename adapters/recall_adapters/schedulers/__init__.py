@@ -1,7 +1,5 @@
 """The system's schedulers, behind one interface."""
 
-from __future__ import annotations
-
 import shutil
 import sys
 from collections.abc import Sequence

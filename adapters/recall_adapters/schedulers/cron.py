@@ -1,7 +1,5 @@
 """The user's crontab. recall's lines end in a comment, and every other byte stays."""
 
-from __future__ import annotations
-
 import re
 import shlex
 import shutil

@@ -1,7 +1,5 @@
 """A scheduled job, and what every scheduler needs to install one."""
 
-from __future__ import annotations
-
 import subprocess
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """macOS's launch agents."""
 
-from __future__ import annotations
-
 import os
 import plistlib
 import time

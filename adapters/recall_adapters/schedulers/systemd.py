@@ -1,7 +1,5 @@
 """systemd's user timers and services."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """The command by which a hook starts this recall, whatever its PATH and folder."""
 
-from __future__ import annotations
-
 import os
 import re
 import shlex

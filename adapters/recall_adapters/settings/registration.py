@@ -1,7 +1,5 @@
 """Our hooks and MCP server in an agent's settings: text in, text out."""
 
-from __future__ import annotations
-
 import json
 import re
 import sys

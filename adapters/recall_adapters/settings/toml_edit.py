@@ -3,8 +3,6 @@
 Each edit is parsed again, and gives None unless it changed just what was meant.
 """
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Mapping

@@ -1,7 +1,5 @@
 """The skills that teach an agent to use recall. Agents get links, so an upgrade reaches them."""
 
-from __future__ import annotations
-
 import os
 import sys
 

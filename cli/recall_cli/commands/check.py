@@ -3,6 +3,7 @@
 import click
 
 from recall.errors import FOUND_SOMETHING
+from recall.git import repo
 from recall_cli import options, output, progress
 
 
@@ -18,7 +19,6 @@ def command(staged: bool, hook: bool, as_json: bool) -> int:
     Reads the project's claims and instruction files, and writes nothing. Exits 1 on any error;
     warnings never fail it.
     """
-    from recall.git import repo
     from recall_workflows.check import check
 
     here = repo.require()

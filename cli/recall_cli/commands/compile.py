@@ -6,12 +6,13 @@ import click
 
 from recall import files, paths
 from recall.errors import FOUND_SOMETHING
+from recall.git import repo as repos
 from recall_cli import options, output, progress
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from recall.finding import Finding
-    from recall_compiler.core.budget import Section
+    from recall_compiler.core.budget import BudgetSection
     from recall_compiler.plan import Plan
     from recall_compiler.rewrite import Target
 
@@ -36,7 +37,6 @@ def command(check: bool, dry_run: bool, personal: bool, as_json: bool) -> int:
     Your global rules go into the user-level file of each agent that `recall install` connected.
     --check and --dry-run look at those only with --global.
     """
-    from recall.git import repo as repos
     from recall_workflows import compile_all
 
     repo = None if personal else repos.require(has_global=True)
@@ -108,7 +108,7 @@ def _print_records(plan: Plan, findings: list[Finding], *, written: bool, with_d
         output.record({"kind": "finding", **place, **fields})
 
 
-def _condensed(section: Section) -> dict[str, list[str]]:
+def _condensed(section: BudgetSection) -> dict[str, list[str]]:
     found = {
         level: [entry.claim.id for entry in section.entries if entry.level == level]
         for level in _CONDENSED

@@ -1,7 +1,5 @@
 """`recall daemon`."""
 
-from __future__ import annotations
-
 import os
 import signal
 import sys

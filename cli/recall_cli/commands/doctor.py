@@ -9,6 +9,7 @@ import click
 
 from recall import paths
 from recall.errors import FOUND_SOMETHING
+from recall.git import repo
 from recall_cli import options, output, progress
 
 if TYPE_CHECKING:
@@ -42,7 +43,6 @@ def command(names: tuple[str, ...], as_json: bool) -> int:
 
     It needs no set-up and writes nothing. Exits 1 if a rule is missing, doubled or stale.
     """
-    from recall.git import repo
     from recall_workflows.install import doctor
 
     here = repo.find()
@@ -79,12 +79,14 @@ def _print_text(report: Report, top: str | None) -> None:
     hooked = sum("hook" in rule.through for rule in report.rules)
     condensed = sum(rule.condensed for rule in report.rules)
     notes = [f"{n:,} {words}" for n, words in ((hooked, "by hook"), (condensed, "condensed")) if n]
-    output.say(f"  rules: {', '.join(said) or 'none'}", f" ({', '.join(notes)})" * bool(notes))
+    output.say(f"  rules: {', '.join(said) or 'none'}", f" ({', '.join(notes)})" if notes else "")
     if not report.present and report.agent.hooks:
         output.say(f"  to connect it, run `recall install {report.agent.name}`")
     for finding in report.findings:
         level = ("red", "error") if finding.error else ("yellow", "warning")
-        place = f"{paths.shown(finding.path, top)}{f':{finding.line}' * (finding.line > 1)}: "
+        place = paths.shown(finding.path, top) + (
+            f":{finding.line}: " if finding.line > 1 else ": "
+        )
         output.say("  ", level, ": ", "" if finding.code[:5] == "rule-" else place, finding.message)
     output.say()
 

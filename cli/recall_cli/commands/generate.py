@@ -1,7 +1,5 @@
 """`recall generate`."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping
 

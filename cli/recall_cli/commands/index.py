@@ -2,6 +2,7 @@
 
 import click
 
+from recall.git import repo
 from recall_cli import output, progress
 from recall_cli.options import as_json
 
@@ -14,7 +15,6 @@ def command(full: bool, quiet: bool, as_json: bool) -> None:
     """Bring the index up to date. Every search does this too."""
     from contextlib import closing
 
-    from recall.git import repo
     from recall.index.refresh import Index
 
     with (

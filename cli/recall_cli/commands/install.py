@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from recall import paths
+from recall.git import repo
 from recall_cli import options, output
 
 if TYPE_CHECKING:
@@ -36,7 +37,6 @@ def command(names: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
     Every other setting stays, and each edited file is backed up. Where recall may not edit a file,
     it prints what to add.
     """
-    from recall.git import repo
     from recall_workflows.install import install
 
     here = repo.find()

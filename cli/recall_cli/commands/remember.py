@@ -1,7 +1,5 @@
 """`recall remember`."""
 
-from __future__ import annotations
-
 import sys
 from typing import Any
 

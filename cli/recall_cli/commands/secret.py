@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from recall import extras, limits, paths
+from recall import extras, limits, paths, programs
 from recall.errors import UsageError
 from recall.git import repo as repos
 from recall_cli import options, output
@@ -158,7 +158,6 @@ def run(words: tuple[str, ...]) -> int:
     import signal
     import subprocess
 
-    from recall import programs
     from recall_workflows import secret
 
     env, count = secret.environment(repos.require(), words[0], _prompt())

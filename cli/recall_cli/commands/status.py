@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from recall import locations
+from recall.git import repo
 from recall_cli import output, progress
 from recall_cli.options import as_json
 
@@ -31,7 +33,6 @@ def command(every: bool, as_json: bool) -> None:
 def _describe_index(as_json: bool) -> None:
     from contextlib import closing
 
-    from recall.git import repo
     from recall.index import db, status
     from recall.index.refresh import Index
     from recall_workflows import status as overview
@@ -93,8 +94,6 @@ def _print_budget(each: Budget) -> None:
 
 
 def _list_indexes(as_json: bool) -> None:
-    from recall import locations
-    from recall.git import repo
     from recall.index import status
 
     root = locations.storage_root(repo.find())

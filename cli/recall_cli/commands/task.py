@@ -1,7 +1,5 @@
 """`recall task`."""
 
-from __future__ import annotations
-
 import sys
 
 import click

@@ -3,6 +3,7 @@
 import click
 
 from recall import paths
+from recall.git import repo
 from recall_cli import options, output
 from recall_cli.commands.install import dry_run_option, parts_of, record, say_left_alone
 
@@ -17,7 +18,6 @@ def command(names: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
     Without an AGENT it disconnects all of them, and this repo's `git`. A file that nothing else
     has changed gets its own bytes back; from any other, only recall's entries go.
     """
-    from recall.git import repo
     from recall_workflows.install import install, report, schedule
 
     here = repo.find()

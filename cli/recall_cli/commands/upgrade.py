@@ -3,6 +3,7 @@
 import click
 
 from recall import __version__, paths
+from recall.git import repo
 from recall_cli import options, output
 from recall_cli.commands.install import dry_run_option, parts_of, record
 
@@ -17,7 +18,6 @@ def command(dry_run: bool, force: bool, as_json: bool) -> int:
     Run it after you install a new release, or move recall. It installs nothing, and changes no
     claim and no config. A file that you edited is kept.
     """
-    from recall.git import repo
     from recall_workflows.install import report, upgrade
 
     here = repo.find()

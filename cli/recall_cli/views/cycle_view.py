@@ -12,7 +12,7 @@ from recall_cli import output
 from recall_cli.views import claims_view
 
 if TYPE_CHECKING:
-    from recall_workflows.cycle.cycle_run import Event, Upkeep
+    from recall_workflows.cycle.cycle_run import CycleEvent, Upkeep
 
 _FOR_REVIEW = ("proposed", "held", "due")
 
@@ -42,7 +42,7 @@ def report(run: Upkeep, *, as_json: bool, idle: str) -> int:
     return run.errors[0].exit_code if run.errors else 0
 
 
-def _fields(event: Event, top: str | None, account: str) -> dict[str, object]:
+def _fields(event: CycleEvent, top: str | None, account: str) -> dict[str, object]:
     """An id quotes its claim, so one that is held or another account's is shown by its folder."""
     claim, path, detail = event.claim, event.path, event.detail
     name = claim and claim.id

@@ -1,7 +1,5 @@
 """What `eval` and `eval report` print."""
 
-from __future__ import annotations
-
 import json
 from dataclasses import asdict, astuple
 

@@ -1,7 +1,5 @@
 """How an import's plan and result are printed."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 
 from recall import paths

@@ -1,7 +1,5 @@
 """What waits for review: as a list, or on a terminal as one key for each claim."""
 
-from __future__ import annotations
-
 import sys
 
 import click

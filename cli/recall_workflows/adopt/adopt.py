@@ -4,8 +4,6 @@ Every step can be repeated, and claims are written before any line is removed. S
 killed, the next one finishes its work.
 """
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple

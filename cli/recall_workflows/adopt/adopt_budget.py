@@ -1,7 +1,5 @@
 """Raise the block's budgets, so that imported rules are not condensed."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Mapping, Sequence
 

@@ -1,7 +1,5 @@
 """What `import` reads: the files and vaults that were named, or else those that the repo has."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from typing import NamedTuple

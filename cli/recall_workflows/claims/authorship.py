@@ -1,7 +1,5 @@
 """Who the author of a write is, and what only a person may do."""
 
-from __future__ import annotations
-
 import os
 import re
 

@@ -1,7 +1,5 @@
 """Accepting a claim into another layer. It is written there, and then retired in its old layer."""
 
-from __future__ import annotations
-
 from recall import credentials
 from recall.captures import inbox_claims
 from recall.errors import NotARepository, Refused

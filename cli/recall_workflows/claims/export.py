@@ -1,7 +1,5 @@
 """`export`: one layer's claims as a vault of SSSS memory nodes."""
 
-from __future__ import annotations
-
 import os
 import re
 from datetime import UTC, datetime

@@ -1,7 +1,5 @@
 """Tying a repository to its folder of private claims."""
 
-from __future__ import annotations
-
 import os
 from itertools import chain, count
 

@@ -1,7 +1,5 @@
 """`remember`: check the text, reconcile it with the vault, write it and compile."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from recall import paths

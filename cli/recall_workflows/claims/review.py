@@ -1,7 +1,5 @@
 """Changing a claim's status: forgetting it, or settling a proposal or a probable conflict."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """`why`: from a few words that an agent saw to the claim or hand-written line behind them."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator, Sequence

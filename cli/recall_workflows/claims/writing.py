@@ -3,8 +3,6 @@
 `write` is for one command's change, and compiles too. `store` is for a caller that compiles later.
 """
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime

@@ -1,7 +1,5 @@
 """Carrying out a compile's plan, in the project's files or in the user-level ones."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable
 from contextlib import nullcontext

@@ -1,7 +1,5 @@
 """Compiling the project's rules into its instruction files."""
 
-from __future__ import annotations
-
 from functools import partial
 
 from recall import build_id

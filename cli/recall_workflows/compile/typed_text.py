@@ -1,7 +1,5 @@
 """Keeping what someone typed inside a compiled block, before a compile writes over it."""
 
-from __future__ import annotations
-
 import os
 
 from recall import credentials, files, paths
@@ -25,7 +23,7 @@ def save(layer: Layer, target: Target) -> Finding:
     if layer.top and (os.path.islink(folder) or os.path.islink(path)):
         raise Refused(f"{shown} lies behind a link; delete the link")
     files.write(path, text.encode(), mode=0o600)
-    masked = " with its credentials masked" * (text != target.typed)
+    masked = " with its credentials masked" if text != target.typed else ""
     command = "recall remember" if layer.top else "recall remember --global"
     message = (
         f"text typed inside the block was saved to {shown}{masked};"

@@ -1,7 +1,5 @@
 """Compiling the global rules into the user-level file of each connected agent."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Collection, Sequence
 from functools import partial
@@ -17,7 +15,7 @@ from recall.vault.claim import GLOBAL, Claim
 from recall.vault.layers import Layer, global_layer
 from recall_adapters import agents, loading
 from recall_compiler import origins, rewrite
-from recall_compiler.core import block, render, select
+from recall_compiler.core import block, render
 from recall_compiler.core.block import Layout
 from recall_compiler.plan import Plan
 from recall_compiler.rewrite import Target
@@ -51,10 +49,14 @@ def preview(
     if not wanted:
         return Plan(top="", sections=[], targets=[], findings=findings, refusals=[], origins={})
     build_id.require_current()
-    catalog = _global_part(catalog, layer)
+    claims, notes_on_files = catalog or claim_rows.load(None, [layer])
+    catalog = Catalog(
+        [claim for claim in claims if claim.layer == GLOBAL],
+        [finding for finding in notes_on_files if paths.inside(finding.path, layer.folder)],
+    )
     settings = locations.personal_config()
     budgets = {name: settings.get(f"budget.{name}") for name in render.LABELS}
-    rules = select.binding(catalog.claims)
+    rules = block.binding(catalog.claims)
     full, notes = block.fit(rules, budgets, INTRO), _verbs_note(layer)
     found, refusals = rewrite.read("", [*wanted], wanted, files.read)
     layouts = {path: Layout(INTRO, []) for path in wanted}
@@ -149,15 +151,6 @@ def _carriers(entries: Sequence[manifest.Entry], cleared: Collection[str]) -> di
     wanted = {entry.path: path in carriers for path, entry in sorted(named.items())}
     leaving = {real(path): path for path in reversed([*cleared])}
     return wanted | {path: False for file, path in leaving.items() if file not in named}
-
-
-def _global_part(catalog: Catalog | None, layer: Layer) -> Catalog:
-    if catalog is None:
-        return claim_rows.load(None, [layer])
-    return Catalog(
-        [claim for claim in catalog.claims if claim.layer == GLOBAL],
-        [finding for finding in catalog.findings if paths.inside(finding.path, layer.folder)],
-    )
 
 
 def _verbs_note(layer: Layer) -> tuple[str, ...]:

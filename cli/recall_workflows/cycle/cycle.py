@@ -1,7 +1,5 @@
 """`cycle`: the upkeep of the vaults, as a list of steps. A second run changes nothing."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -17,7 +15,7 @@ from recall.vault.layers import Layer
 from recall.vault.reconcile import Change
 from recall_workflows.compile import project_files, user_files
 from recall_workflows.cycle import cycle_commit, cycle_decay, cycle_pages, cycle_sync, normalize
-from recall_workflows.cycle.cycle_run import Event, Progress, Upkeep
+from recall_workflows.cycle.cycle_run import CycleEvent, Progress, Upkeep
 from recall_workflows.keep_going import surviving
 
 _PASSES = (
@@ -69,7 +67,9 @@ def _one_pass(run: Upkeep, layer: Layer) -> bool:
     return changed
 
 
-def _retirements(action: str, changes: Sequence[Change], claims: Sequence[Claim]) -> list[Event]:
+def _retirements(
+    action: str, changes: Sequence[Change], claims: Sequence[Claim]
+) -> list[CycleEvent]:
     if not changes:
         return []
     after = reconcile.applied(claims, changes)
@@ -79,10 +79,10 @@ def _retirements(action: str, changes: Sequence[Change], claims: Sequence[Claim]
     for _, claim in changes:
         if claim.status == PROPOSED:
             detail = f"a person said otherwise in {', '.join(claim.supersedes)}"
-            events.append(Event("proposed", claim.path, detail, claim))
+            events.append(CycleEvent("proposed", claim.path, detail, claim))
         elif claim.status == SUPERSEDED:
             detail = f"replaced by {successors[claim.id]}" if claim.id in successors else ""
-            events.append(Event(action, claim.path, detail, claim))
+            events.append(CycleEvent(action, claim.path, detail, claim))
     return events
 
 
@@ -94,7 +94,7 @@ def _compile_user_level(run: Upkeep) -> None:
     if plan.changes and run.may_write(layer):
         plan, findings = user_files.run()
         run.findings += findings
-    run.report(layer, [Event("compiled", target.name) for target in plan.changes])
+    run.report(layer, [CycleEvent("compiled", target.name) for target in plan.changes])
 
 
 def _compile_project(run: Upkeep) -> None:
@@ -105,7 +105,7 @@ def _compile_project(run: Upkeep) -> None:
         plan, findings = project_files.run(run.repo)
         run.findings += findings
     changed = [os.path.join(run.repo.top, target.name) for target in plan.changes]
-    run.report(run.project, [Event("compiled", path) for path in changed])
+    run.report(run.project, [CycleEvent("compiled", path) for path in changed])
 
 
 def _normalize_typed(run: Upkeep) -> None:

@@ -1,7 +1,5 @@
 """The cycle's commit, which gives the personal vault a history. No other repo is ever touched."""
 
-from __future__ import annotations
-
 import os
 from collections import Counter
 
@@ -10,7 +8,7 @@ from recall.git import commits
 from recall.git import repo as repos
 from recall.sync import ignores
 from recall.vault import lock, shipped
-from recall_workflows.cycle.cycle_run import Event, Upkeep
+from recall_workflows.cycle.cycle_run import CycleEvent, Upkeep
 
 COMMITTED = (
     "knowledge", "archive", "INDEX.md", "config.toml", "SCHEMA.md", "adapters", "bin",
@@ -40,4 +38,4 @@ def commit(run: Upkeep) -> None:
         counts = Counter(event.action for event in run.events)
         summary = ", ".join(f"{number} {action}" for action, number in counts.items())
         commits.commit(vault, changed, f"Consolidate the vault\n\n{summary}", scratch)
-    run.events.append(Event("committed", vault))
+    run.events.append(CycleEvent("committed", vault))

@@ -1,7 +1,5 @@
 """Decay: an agent's claim that nothing uses ranks lower in search, and then goes to review."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator
@@ -13,7 +11,7 @@ from recall.vault import decay, standing
 from recall.vault.claim import Claim
 from recall.vault.layers import Layer
 from recall.vault.reconcile import Change
-from recall_workflows.cycle.cycle_run import Event, Upkeep
+from recall_workflows.cycle.cycle_run import CycleEvent, Upkeep
 from recall_workflows.keep_going import surviving
 
 _LOG_LINE = re.compile(r"(?m)^(\d{4}-\d\d-\d\dT[\d:]{8}Z)\t[^\t\n]*\t(.*)\t(.*)\t(.*)\n")
@@ -32,7 +30,7 @@ def lower_ranks(run: Upkeep) -> None:
             if steps != (was := before.get(claim.path, 0)):
                 action = "faded" if steps > was else "revived"
                 detail = f"search score x{decay.factor(steps):.2g}"
-                events.append(Event(action, claim.path, detail, claim))
+                events.append(CycleEvent(action, claim.path, detail, claim))
     if after != before and not run.dry_run:
         decay_ranks.save(after)
     run.events += events
@@ -48,7 +46,9 @@ def put_up_for_review(run: Upkeep) -> None:
             if steps == decay.LAST_STEP and not claim.review_after
         ]
         with surviving(run.errors):
-            run.change(layer, spent, [Event("due", c.path, "long unused", c) for _, c in spent])
+            run.change(
+                layer, spent, [CycleEvent("due", c.path, "long unused", c) for _, c in spent]
+            )
 
 
 def _faded(run: Upkeep, layer: Layer, last_uses: dict[Used, str]) -> Iterator[tuple[Claim, int]]:

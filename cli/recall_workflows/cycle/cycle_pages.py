@@ -1,7 +1,5 @@
 """The cycle's rebuild of the personal vault's INDEX.md and topic pages."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from glob import glob
@@ -13,7 +11,7 @@ from recall.instructions import markers
 from recall.vault import layers
 from recall.vault.claim import PROJECT
 from recall_compiler.core import block, pages
-from recall_workflows.cycle.cycle_run import Event, Upkeep
+from recall_workflows.cycle.cycle_run import CycleEvent, Upkeep
 from recall_workflows.keep_going import surviving
 
 _TOPICS = "knowledge/topics"
@@ -47,7 +45,7 @@ def _rebuild(run: Upkeep, path: str, lines: Sequence[str]) -> None:
         data = None if new is None else files.encode(new, like=old)
         if not run.dry_run:
             files.FileChange(path, old, data).apply()
-        run.events.append(Event("rebuilt" if new else "removed", path))
+        run.events.append(CycleEvent("rebuilt" if new else "removed", path))
 
 
 def _save_typed(run: Upkeep, path: str, ours: set[str], inner: Sequence[str]) -> None:

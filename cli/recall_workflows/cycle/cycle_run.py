@@ -1,7 +1,5 @@
 """The claims that an upkeep command has read and changed, and its report."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -28,7 +26,7 @@ Progress = Callable[[int, int], None]
 """Is told how many captures have been read, of how many."""
 
 
-class Event(NamedTuple):
+class CycleEvent(NamedTuple):
     """One change. `action` is a stable name for scripts, and `path` is the file that changed."""
 
     action: str
@@ -55,8 +53,8 @@ class Upkeep:
     def __post_init__(self) -> None:
         self.now = writing.now()
         self.vault = locations.personal_vault()
-        self.events: list[Event] = []
-        self.left: list[Event] = []
+        self.events: list[CycleEvent] = []
+        self.left: list[CycleEvent] = []
         self.findings: list[Finding] = []
         self.warnings: list[str] = []
         self.errors: list[RecallError] = []
@@ -117,7 +115,7 @@ class Upkeep:
     def may_write(self, layer: Layer) -> bool:
         return not self.dry_run and (self.attended or layer.name != PROJECT)
 
-    def change(self, layer: Layer, changes: Sequence[Change], events: Sequence[Event]) -> None:
+    def change(self, layer: Layer, changes: Sequence[Change], events: Sequence[CycleEvent]) -> None:
         """Make `changes` to a layer's claims, all or none, and report them as `events`."""
         if not changes:
             return
@@ -127,7 +125,7 @@ class Upkeep:
         self._catalogs[layer] = catalog._replace(claims=reconcile.applied(catalog.claims, changes))
         self.report(layer, events)
 
-    def report(self, layer: Layer, events: Sequence[Event]) -> None:
+    def report(self, layer: Layer, events: Sequence[CycleEvent]) -> None:
         (self.events if self.attended or layer.name != PROJECT else self.left).extend(events)
 
     def put_claim(self, layer: Layer, path: str, old: bytes | None, new: bytes) -> Claim:

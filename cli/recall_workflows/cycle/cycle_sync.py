@@ -4,8 +4,6 @@ A copy is deleted last, once the archive holds both versions. So a run that
 is killed loses nothing, and the next one finds the copy again.
 """
 
-from __future__ import annotations
-
 import os
 import time
 from contextlib import suppress
@@ -20,7 +18,7 @@ from recall.vault import claim_store, claimfile, collisions, layers, shipped
 from recall.vault.claim import PROJECT, PROPOSED, SUPERSEDED, Claim
 from recall.vault.layers import Layer
 from recall_compiler.core import pages
-from recall_workflows.cycle.cycle_run import Event, Upkeep
+from recall_workflows.cycle.cycle_run import CycleEvent, Upkeep
 from recall_workflows.keep_going import surviving
 
 _STALLED_AFTER_SECONDS = 3600
@@ -159,7 +157,9 @@ def _set_beside(run: Upkeep, layer: Layer, merged: Merge, free: Claim) -> None:
         claim = run.put_claim(layer, free.path, None, merged.beside or b"")
         action = {PROPOSED: "proposed", SUPERSEDED: "superseded"}.get(claim.status, "")
         action = "renumbered" if merged.renumbered else action
-        run.events.append(Event(action, claim.path, "the other side of a sync conflict", claim))
+        run.events.append(
+            CycleEvent(action, claim.path, "the other side of a sync conflict", claim)
+        )
     if merged.renumbered:
         others = [claim for claim in run.claims(layer) if claim.id != free.id]
         older, newer = merged.keeper.claim, merged.other.claim
@@ -180,4 +180,4 @@ def _remove(
         files.remove(found.path, copy)
     run.forget_file(found.path)
     detail = f"{reason}; the conflict copy is in archive/conflicts/"
-    run.events.append(Event("resolved", found.original, detail, claim))
+    run.events.append(CycleEvent("resolved", found.original, detail, claim))

@@ -1,7 +1,5 @@
 """`harvest`: file what is new in the agents' own memory. Their files are only ever read."""
 
-from __future__ import annotations
-
 import json
 import os
 from functools import cache
@@ -17,7 +15,7 @@ from recall_adapters.notes import memory
 from recall_adapters.notes.memory import Store
 from recall_workflows import leaks
 from recall_workflows.claims import authorship, private_folder
-from recall_workflows.cycle.cycle_run import Event, Upkeep
+from recall_workflows.cycle.cycle_run import CycleEvent, Upkeep
 from recall_workflows.keep_going import surviving
 
 _BASELINE = "harvest-v1.json"
@@ -66,7 +64,7 @@ def file(run: Upkeep, capture: Capture) -> Filed:
     if not run.dry_run:
         inbox.file(filed)
     about = capture.project or "no project"
-    run.events.append(Event("captured", filed.path, f"from {filed.capture.origin} ({about})"))
+    run.events.append(CycleEvent("captured", filed.path, f"from {filed.capture.origin} ({about})"))
     return filed
 
 

@@ -1,7 +1,5 @@
 """`normalize`: make claims of the captures in the inboxes, and move those to the archive."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
@@ -22,8 +20,8 @@ from recall.vault.draft import Draft
 from recall.vault.layers import Layer
 from recall_workflows import leaks
 from recall_workflows.cycle import harvest
-from recall_workflows.cycle.cycle_run import Event, Progress, Upkeep
-from recall_workflows.cycle.normalize_model import Model
+from recall_workflows.cycle.cycle_run import CycleEvent, Progress, Upkeep
+from recall_workflows.cycle.normalize_model import ModelReader
 from recall_workflows.keep_going import surviving
 
 
@@ -60,7 +58,7 @@ def waiting(run: Upkeep) -> list[Filed]:
 
 def read(run: Upkeep, captures: Sequence[Filed], *, by_rule: bool = False) -> list[ReadCapture]:
     """What each capture says. Call it before taking the lock: a model may take minutes."""
-    model = Model(run.warnings) if captures and not by_rule else None
+    model = ModelReader(run.warnings) if captures and not by_rule else None
     if model and model.name and run.dry_run:
         run.warnings.append(f"a dry run reads by rule; a real one asks {model.name}")
         model = None
@@ -111,7 +109,7 @@ def _admit(run: Upkeep, reading: ReadCapture, of_project: list[Claim]) -> None:
         files.remove(filed.path, filed.data)
         if filed.name.count("/") > 1:  # Regesto makes a folder for each harvest.
             files.remove_empty_folders([os.path.dirname(filed.path)])
-    run.events.append(Event("archived", archive))
+    run.events.append(CycleEvent("archived", archive))
 
 
 def _destination(run: Upkeep, capture: Capture) -> tuple[Layer, list[Claim]]:
@@ -136,11 +134,11 @@ def _project_claims(run: Upkeep, name: str, folder: str) -> list[Claim]:
     return claim_rows.load(repo, [layers.project_layer(repo)], write=False).claims
 
 
-def _event(claim: Claim) -> Event:
+def _event(claim: Claim) -> CycleEvent:
     action = {ACTIVE: "added", PROPOSED: "proposed"}.get(claim.status, "superseded")
     if claim.layer == layers.HELD and action == "proposed":
-        return Event("held", claim.path, "out of sight until you accept it", claim)
-    return Event(action, claim.path, claim=claim)
+        return CycleEvent("held", claim.path, "out of sight until you accept it", claim)
+    return CycleEvent(action, claim.path, claim=claim)
 
 
 def _usable(run: Upkeep, filed: Filed, found: Sequence[Draft]) -> Iterator[Draft]:

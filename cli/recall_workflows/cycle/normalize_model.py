@@ -1,7 +1,5 @@
 """Reading a capture with the user's own agent or local model, whose answer is untrusted input."""
 
-from __future__ import annotations
-
 import json
 import os
 
@@ -36,7 +34,7 @@ Answer with a JSON list and nothing else; [] if there is nothing. Each item has 
 """
 
 
-class Model:
+class ModelReader:
     """The normalizer that the personal config names. After one failure it is not asked again."""
 
     def __init__(self, warnings: list[str]) -> None:

@@ -1,7 +1,5 @@
 """`promote`: proposals from what a person said in a chat export. The export is only read."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable
 from glob import glob
@@ -18,7 +16,7 @@ from recall_workflows import leaks
 from recall_workflows.claims import authorship
 from recall_workflows.cycle import harvest, normalize
 from recall_workflows.cycle.cycle_run import Progress, Upkeep
-from recall_workflows.cycle.normalize_model import Model
+from recall_workflows.cycle.normalize_model import ModelReader
 
 
 def promote(
@@ -37,7 +35,7 @@ def promote(
     run, chats = Upkeep(repo, dry_run=dry_run, progress=progress), transcripts.read(path)
     if not any(map(_said, chats)):
         run.warnings.append(f"{path} holds no turn of yours; if it should, export it again")
-    if by_rule or dry_run or not Model(run.warnings).name:
+    if by_rule or dry_run or not ModelReader(run.warnings).name:
         chats = [c for c in chats if inbox_text.drafts(Capture("", _said(c), inbox.CHAT))]
     if chats:
         run.make_vault()

@@ -1,7 +1,5 @@
 """Choosing and wording the claims that a hook adds to an agent's context."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 
@@ -68,21 +66,8 @@ def start(
         if copy.line not in sound and not (top and paths.inside(copy.path, top)) and _is_safe(claim)
     ]
     notes = _notes(catalog, claims, today)
-    frame = [
-        _INTRO,
-        "",
-        _RULES,
-        "",
-        _OVERRIDDEN,
-        "",
-        _RETIRED,
-        *_KNOWN.values(),
-        "",
-        "",
-        "",
-        "",
-        *notes,
-    ]
+    headings = [_RULES, _OVERRIDDEN, _RETIRED, *_KNOWN.values()]
+    frame = [_INTRO, "", *(f"\n{heading}" for heading in headings), *notes]
     room = CONTEXT_CAP - _ROOM_FOR_COUNT - sum(map(protocol.cost, frame))
     chosen = _fit([*rules, *lifted], room, protocol)
     room -= sum(protocol.cost(line) for _, line in chosen)

@@ -1,7 +1,5 @@
 """Adding an agent to a project's `targets`."""
 
-from __future__ import annotations
-
 import re
 from contextlib import suppress
 

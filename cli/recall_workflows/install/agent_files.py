@@ -1,7 +1,5 @@
 """Connecting agents to recall and disconnecting them: the plan, and carrying it out."""
 
-from __future__ import annotations
-
 import os
 import shutil
 from collections.abc import Iterator, Sequence

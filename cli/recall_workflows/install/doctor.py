@@ -1,7 +1,5 @@
 """`doctor`: what each agent receives when it starts here, and what it misses. It writes nothing."""
 
-from __future__ import annotations
-
 import os
 import time
 from collections import Counter

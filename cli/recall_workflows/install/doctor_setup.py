@@ -1,7 +1,5 @@
 """Whether an agent's hooks, MCP server and skills are in place and would run."""
 
-from __future__ import annotations
-
 import os
 import shutil
 from collections.abc import Sequence
@@ -38,9 +36,7 @@ def examine(agent: Agent, folders: Sequence[str]) -> Setup:
                 text = files.read_text(path)
                 settings = registration.parse(agent, part, text, path)
             except (BadFile, StorageError) as error:
-                line, cause = (
-                    (error.line, error.cause) if isinstance(error, BadFile) else (1, error)
-                )
+                line, cause = getattr(error, "line", 1), getattr(error, "cause", error)
                 states[part] = BROKEN
                 findings.append(Finding(path, line, "bad-settings", str(cause), error=True))
                 continue
@@ -65,11 +61,8 @@ def _hooks(agent: Agent, settings: dict[str, Any], folders: Sequence[str]) -> tu
     for event, group, index in ours:
         command = settings["hooks"][event][group]["hooks"][index]["command"]
         if not shutil.which(program := launcher.program_in(str(command))):
-            return (
-                BROKEN,
-                "hooks-broken",
-                f"the hooks run {program}, which is gone; {_install(agent)}",
-            )
+            cause = f"the hooks run {program}, which is gone; {_install(agent)}"
+            return BROKEN, "hooks-broken", cause
     if agent.hooks.obstacle and (obstacle := agent.hooks.obstacle(agent, folders)):
         return INACTIVE, "hooks-inactive", obstacle
     if len(set(events)) < len(events):
@@ -82,11 +75,8 @@ def _server(agent: Agent, settings: dict[str, Any]) -> tuple[str, str, str]:
     if entry is None:
         return MISSING, "mcp-missing", f"the MCP server is not registered; {_install(agent)}"
     if not shutil.which(program := str(entry.get("command"))):
-        return (
-            BROKEN,
-            "mcp-broken",
-            f"the MCP server is {program}, which is gone; {_install(agent)}",
-        )
+        cause = f"the MCP server is {program}, which is gone; {_install(agent)}"
+        return BROKEN, "mcp-broken", cause
     if entry.get("enabled") is False:
         return INACTIVE, "mcp-inactive", "the MCP server has `enabled = false`; remove that line"
     return ACTIVE, "", ""

@@ -1,7 +1,5 @@
 """Connecting recall to the programs that call it, and disconnecting it."""
 
-from __future__ import annotations
-
 import os
 import shutil
 from collections.abc import Callable, Sequence

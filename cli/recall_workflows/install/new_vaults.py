@@ -1,7 +1,5 @@
 """`init`: create the vaults. Nothing that is already there is changed."""
 
-from __future__ import annotations
-
 import os
 
 from recall import config, files, locations, machine, paths

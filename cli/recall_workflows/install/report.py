@@ -1,7 +1,5 @@
 """What `install` and `uninstall` report."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 CREATE, UPDATE, REMOVE, UNCHANGED = "create", "update", "remove", "unchanged"

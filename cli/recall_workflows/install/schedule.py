@@ -1,7 +1,5 @@
 """`schedule`: have the system run harvest and the cycle, and on request the daemon."""
 
-from __future__ import annotations
-
 import json
 import os
 import shutil

@@ -1,7 +1,5 @@
 """The logs to which the scheduler appends each job's output."""
 
-from __future__ import annotations
-
 import os
 from contextlib import suppress
 

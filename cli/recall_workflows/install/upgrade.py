@@ -4,8 +4,6 @@ Every part compares what is there with what should be, so a run that was killed 
 the next.
 """
 
-from __future__ import annotations
-
 import os
 from contextlib import ExitStack
 from typing import NamedTuple

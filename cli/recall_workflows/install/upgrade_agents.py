@@ -3,8 +3,6 @@
 It goes by the manifest, not by the agents' usual folders, so that it reaches every account.
 """
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial

@@ -1,7 +1,5 @@
 """`command create`, `list` and `rm`, and finding the verb of the user's that a name stands for."""
 
-from __future__ import annotations
-
 import os
 import re
 import shlex

@@ -1,7 +1,5 @@
 """Running a verb's script or steps. An argument is always one word of a list, and never parsed."""
 
-from __future__ import annotations
-
 import codecs
 import json
 import os

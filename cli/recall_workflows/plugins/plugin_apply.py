@@ -1,7 +1,5 @@
 """`plugin apply`, `verify` and `remove`. Each change is all or nothing, its compile included."""
 
-from __future__ import annotations
-
 import os
 import stat
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """What a plugin wants in a host, and what it asks to be allowed. None of its code is run."""
 
-from __future__ import annotations
-
 import os
 import posixpath
 import re

@@ -1,7 +1,5 @@
 """`plugin list` and `show`, and finding the plugin that the user means."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from typing import NamedTuple

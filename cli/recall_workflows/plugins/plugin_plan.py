@@ -1,7 +1,5 @@
 """`plugin plan`: each file operation and each grant, under one hash. Nothing is written or run."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Iterable, Mapping

@@ -1,7 +1,5 @@
 """The worker. It may be killed at any moment: DBOS gives its unfinished tasks to the next one."""
 
-from __future__ import annotations
-
 import os
 import time
 from collections import defaultdict

@@ -3,8 +3,6 @@
 A queue accepts each id once, so a request whose reply was lost is safe to send again.
 """
 
-from __future__ import annotations
-
 import json
 from collections.abc import Sequence
 

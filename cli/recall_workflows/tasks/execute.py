@@ -1,7 +1,5 @@
 """Running one task on this machine."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable
 

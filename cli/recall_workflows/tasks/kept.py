@@ -1,7 +1,5 @@
 """What is kept of a task's output: its start and end, with no secret that this machine knows."""
 
-from __future__ import annotations
-
 import os
 import re
 

@@ -1,7 +1,5 @@
 """`task add`, `list`, `show` and `cancel`."""
 
-from __future__ import annotations
-
 import os
 
 from recall import paths

@@ -1,7 +1,5 @@
 """What a task wants remembered. It goes to the inbox of the machine that queued the task."""
 
-from __future__ import annotations
-
 import os
 import re
 

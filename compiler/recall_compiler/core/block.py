@@ -1,16 +1,15 @@
 """Claims, budgets and one file's text to that file's new text."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from recall.instructions import markers
 from recall.instructions.markers import Block
-from recall.vault.claim import Claim
-from recall_compiler.core import budget, render, select
-from recall_compiler.core.budget import Section
+from recall.vault import standing
+from recall.vault.claim import PRIORITIES, Claim
+from recall_compiler.core import budget, render
+from recall_compiler.core.budget import BudgetSection
 from recall_compiler.core.splice import splice
 
 _CONFLICT_LINE = r"(?:<{7,}|>{7,}|\|{7,})(?: .*)?|={7,}"
@@ -20,7 +19,7 @@ class Layout(NamedTuple):
     """What a block holds. `notes` are paragraphs between the intro and the rules."""
 
     intro: str
-    sections: list[Section]
+    sections: list[BudgetSection]
     notes: tuple[str, ...] = ()
 
     @property
@@ -29,7 +28,7 @@ class Layout(NamedTuple):
 
 
 def lay_out(claims: Sequence[Claim], budgets: Mapping[str, int], intro: str) -> Layout:
-    return fit(select.binding(claims), budgets, intro)
+    return fit(binding(claims), budgets, intro)
 
 
 def fit(rules: Sequence[Claim], budgets: Mapping[str, int], intro: str) -> Layout:
@@ -95,3 +94,12 @@ def _keeping(
             lines.insert(at, line)
             at += 1
     return merged
+
+
+def binding(claims: Sequence[Claim]) -> list[Claim]:
+    """The rules that hold, by priority and then by id.
+
+    An order by age would put every new rule last, where any two branches collide.
+    """
+    rules = [claim for claim in standing.prevailing(claims) if claim.binding]
+    return sorted(rules, key=lambda claim: (PRIORITIES.index(claim.priority), claim.id))

@@ -1,7 +1,5 @@
 """Fitting a section's rules to its budget by condensing them."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -20,7 +18,7 @@ class FittedRule(NamedTuple):
     line: str
 
 
-class Section(NamedTuple):
+class BudgetSection(NamedTuple):
     """`lines` are the rules as written and any count line; `used` includes the label."""
 
     name: str
@@ -35,7 +33,7 @@ class _Rule(NamedTuple):
     forms: tuple[str, ...]
 
 
-def fit(name: str, claims: Sequence[Claim], budget: int) -> Section:
+def fit(name: str, claims: Sequence[Claim], budget: int) -> BudgetSection:
     """Lay out `claims`, given strongest first. Only `should` rules are ever merely counted."""
     rules = [_Rule(claim, render.forms(claim)) for claim in claims]
     room = budget - render.size([render.LABELS[name], ""])
@@ -50,7 +48,7 @@ def fit(name: str, claims: Sequence[Claim], budget: int) -> Section:
         entries = _condense(rules, room - _GUARD)
     lines = [entry.line for entry in entries] + tail
     entries += [FittedRule(rule.claim, render.COUNTED, "") for rule in counted]
-    return Section(name, budget, render.size(render.section(name, lines)), entries, lines)
+    return BudgetSection(name, budget, render.size(render.section(name, lines)), entries, lines)
 
 
 def _cost(lines: list[str]) -> int:

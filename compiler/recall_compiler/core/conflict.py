@@ -1,7 +1,5 @@
 """Undoing the git conflict of two branches that each added a file's first block."""
 
-from __future__ import annotations
-
 import re
 
 from recall.instructions.markers import BEGIN, END

@@ -1,7 +1,5 @@
 """Keeping a rule's text plain text: one line, with no import, comment or marker in it."""
 
-from __future__ import annotations
-
 import re
 
 from recall_compiler.core.wording_v1 import CODE_SPAN

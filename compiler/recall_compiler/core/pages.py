@@ -1,7 +1,5 @@
 """An index of a vault's claims and a page for each topic, for Obsidian or any Markdown viewer."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -50,7 +48,9 @@ def rewrite(text: str | None, lines: Sequence[str], path: str) -> str | None:
 
     With no lines the block goes. None stands for no file.
     """
-    return splice(text, markers.find(text or "", path), ["", INTRO, "", *lines, ""] * bool(lines))
+    return splice(
+        text, markers.find(text or "", path), ["", INTRO, "", *lines, ""] if lines else []
+    )
 
 
 def is_generated(line: str) -> bool:

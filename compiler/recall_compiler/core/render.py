@@ -1,7 +1,5 @@
 """Claims to the lines of block version 1. Any change to these bytes needs a new version."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence

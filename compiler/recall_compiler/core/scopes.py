@@ -1,7 +1,5 @@
 """A rule's `paths` in the terms of folders and of agents' own globs. Frozen with the block."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Sequence
 from zlib import crc32

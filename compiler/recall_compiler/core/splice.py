@@ -1,7 +1,5 @@
 """Putting a block into a file's text and taking it out, with no change to any other byte."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 

@@ -3,8 +3,6 @@
 Frozen with the block version: a change here changes the bytes that teammates write.
 """
 
-from __future__ import annotations
-
 import re
 
 CODE_SPAN = r"(?<![`\\])(`+)(?!`).+?(?<!`)\1(?!`)"

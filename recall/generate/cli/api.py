@@ -1,7 +1,5 @@
 """An HTTP API as the generator sees it, whichever format described it."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """An OpenAPI file, or a plugin's manifest, as a program."""
 
-from __future__ import annotations
-
 import os
 import re
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """The command list of a plugin's manifest as operations."""
 
-from __future__ import annotations
-
 from recall.generate.cli.api import ApiOperation, Parameter, Type
 from recall.plugins import manifest
 

@@ -1,7 +1,5 @@
 """OpenAPI 3.0 and 3.1 as an HttpApi."""
 
-from __future__ import annotations
-
 import json
 import re
 from itertools import islice

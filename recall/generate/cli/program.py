@@ -1,7 +1,5 @@
 """An HttpApi as the text of a click program."""
 
-from __future__ import annotations
-
 import keyword
 import shlex
 import textwrap

@@ -1,7 +1,5 @@
 """Python source, laid out as ruff formats it. Text gets into it only as an ASCII literal."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Local references, and what a JSON Schema means for one option."""
 
-from __future__ import annotations
-
 import math
 import re
 from dataclasses import replace

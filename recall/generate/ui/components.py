@@ -1,7 +1,5 @@
 """Entries grouped into components with states. A name decides which native element it is."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 

@@ -1,7 +1,5 @@
 """Text that is hard to read on its background, by WCAG 2's measure."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
 

@@ -1,7 +1,5 @@
 """Style sheets: the tokens, and each component's rules, which hold no colour of their own."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 from recall.generate.ui.components import Component

@@ -1,7 +1,5 @@
 """A DESIGN.md as the files of a component library."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Typed React elements in one module. They use no hooks, so they also render on a server."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Sequence
 

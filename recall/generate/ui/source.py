@@ -1,7 +1,5 @@
 """The YAML of a DESIGN.md: its front matter and its fenced `yaml` blocks, as one mapping."""
 
-from __future__ import annotations
-
 import re
 
 from markdown_it import MarkdownIt

@@ -1,7 +1,5 @@
 """Design tokens as CSS custom properties, with their references resolved."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass

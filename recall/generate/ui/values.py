@@ -1,7 +1,5 @@
 """CSS values from the input. Each is parsed and written anew, so it stays one value."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from typing import Any

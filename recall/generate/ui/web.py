@@ -1,7 +1,5 @@
 """Custom elements in one script, and a page that shows them."""
 
-from __future__ import annotations
-
 import html
 import json
 from collections.abc import Sequence

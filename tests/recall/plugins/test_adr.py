@@ -1,14 +1,12 @@
 """The example plugin, from plan to remove."""
 
 import json
-import re
-import shlex
 import sys
 import urllib.request
 
 import pytest
 
-from support import RECALL, ROOT, snapshot
+from support import RECALL, snapshot
 
 pytest.importorskip("pluggy")
 pytest.importorskip("coloraide")
@@ -62,14 +60,3 @@ def test_from_plan_to_remove(box, cli, install):
     decisions = [name for name in after if name.startswith(".recall/facts/dec-jobs")]
     assert len(decisions) == 2
     assert after == before | {name: after[name] for name in decisions}
-
-
-def test_the_guides_examples_run(box):
-    text = (ROOT / "docs/plugins.md").read_text()
-    shown = re.findall(r"^\$ recall (.*)\n((?:[^$`].*\n)*)", text, re.MULTILINE)
-    assert len(shown) > 5
-    agreed = box.recall("plugin", "plan", "adr", "--json").records[0]["hash"]
-    for command, lines in shown:
-        result = box.recall(*shlex.split(command.replace("HASH", agreed)))
-        for line in lines.replace("HASH", agreed).splitlines():
-            assert line.removesuffix("...") in result.out

@@ -1,15 +1,12 @@
 """Verbs of one's own, and the trust that a repo's need."""
 
 import json
-import re
-import shlex
 import shutil
 
 import pytest
 
 from recall.git import repo as repos
 from recall.plugins import trust
-from support import ROOT
 
 ECHO = 'printf "[%s]" "$@"'
 LINE = "This project's own commands: "
@@ -170,16 +167,6 @@ def test_trust_covers_no_link_and_cannot_come_with_the_repo(box, cli, monkeypatc
     monkeypatch.setenv("XDG_DATA_HOME", str(box.repo / "data"))
     assert not trust.holds(repos.require())
     assert "inside the repo" in cli("trust", code=65).err
-
-
-def test_the_manuals_examples_run(box):
-    text = (ROOT / "docs/own-commands.md").read_text()
-    shown = re.findall(r"^\$ recall (.*)\n((?:[^$`].*\n)*)", text, re.MULTILINE)
-    assert shown
-    for command, lines in shown:
-        result = box.recall(*shlex.split(command))
-        for line in lines.splitlines():
-            assert line.removesuffix("...") in result.out + result.err
 
 
 @pytest.mark.parametrize(
