@@ -4,15 +4,13 @@ An entry is saved before the file that it describes is written. So a killed run 
 unrecorded, and a hash that does not match means only that the file is not as we would leave it.
 """
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from recall import files, locations, lock
+from recall import files, locations, lock, ownership
 from recall.errors import BadFile
 
 VERSION = 1
@@ -28,6 +26,10 @@ class Entry(NamedTuple):
     backup: str = ""
     folders: tuple[str, ...] = ()
     vault: str = ""
+
+    def is_untouched(self, data: bytes | None) -> bool:
+        """Whether `data`, the file's bytes now, are those that we left there."""
+        return ownership.state(data, self.sha256) == ownership.OURS
 
 
 def path() -> str:

@@ -12,7 +12,7 @@ from recall.errors import StorageError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Sequence
 
 LOG_NAME = "usage.log"
 MOST_LOG_BYTES = 1024 * 1024
@@ -21,8 +21,10 @@ MOST_CONVERSATIONS = 400
 _CONVERSATIONS = "conversations"
 
 
-def record(how: str, top: str | None, claims: Iterable[tuple[str, str]]) -> None:
+def record(how: str, top: str | None, claims: Sequence[tuple[str, str]]) -> None:
     """Log claims, given as scope and id. A full log replaces `usage.log.1`."""
+    if not claims:
+        return
     now = stamps.utc()
     repo = locations.repo_id(top) if top else ""
     path = os.path.join(locations.data_folder(), LOG_NAME)
@@ -30,7 +32,7 @@ def record(how: str, top: str | None, claims: Iterable[tuple[str, str]]) -> None
         "\t".join((now, how, _field(scope), _field(name), repo if scope == "project" else ""))
         for scope, name in claims
     ]
-    if lines and _append(path, lines) > MOST_LOG_BYTES:
+    if _append(path, lines) > MOST_LOG_BYTES:
         try:
             os.replace(path, f"{path}.1")
         except OSError:
@@ -54,7 +56,6 @@ class Conversation:
         self._folder = os.path.join(locations.data_folder(), _CONVERSATIONS)
         name = locations.repo_id(f"{agent}-{session.encode(errors='replace').decode()}")
         self._path = os.path.join(self._folder, name) if session else None
-        self.is_kept = bool(session)
         self._given: set[str] | None = None
         self._turn: int | None = None
 

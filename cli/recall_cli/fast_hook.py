@@ -3,11 +3,9 @@
 It always exits 0. To a client any other code is a verdict, and no fault of ours may be one.
 """
 
-from __future__ import annotations
-
 import sys
 
-from recall import limits
+from recall import limits, usage
 from recall.errors import RecallError, UsageError
 from recall_cli import output
 
@@ -84,6 +82,7 @@ def _on_tool(session: Session, event: Event, *, before: bool) -> None:
         from recall_workflows.hook import in_place
 
         _send_context(session, event, in_place.for_tool(session, call, event.text("tool_name")))
+        usage.record("path", session.top, session.served)
 
 
 def _send_context(session: Session, event: Event, text: str) -> None:

@@ -1,6 +1,4 @@
-"""Holding the lines that a commit would add against each rule's `deny_text`."""
-
-from __future__ import annotations
+"""Check the lines that a commit would add against each rule's `deny_text`."""
 
 import os
 import re
@@ -34,14 +32,14 @@ def findings(repo: Repo, tree: StagedTree, project: Catalog) -> list[Finding]:
     slow: dict[Claim, str] = {}
     for name, numbers in added.items():
         path, text = os.path.join(repo.top, name), _only(tree.read(name) or b"", numbers)
-        court = judge.Judge(repo.top)
+        file_judge = judge.Judge(repo.top)
         for claim in guards:
-            if claim not in slow and (match := court.forbidden_text(claim, path, text)):
+            if claim not in slow and (match := file_judge.forbidden_text(claim, path, text)):
                 why = f" (why: {claim.why})" if claim.why else ""
                 message = f'matches `{match[0]}`, against {claim.id}: "{claim.statement}"{why}'
                 line = text.count("\n", 0, match[1]) + 1
                 found.append(Finding(path, line, "denied-text", message, error=True))
-        slow |= court.skipped
+        slow |= file_judge.skipped
     return found + [
         Finding(claim.path, 1, "guard-skipped", f"a guard was skipped: {cause}")
         for claim, cause in slow.items()
@@ -66,6 +64,6 @@ def _parsed(diff: bytes) -> Iterator[tuple[str, set[int]]]:
 
 
 def _only(data: bytes, numbers: set[int]) -> str:
-    """A file's text with every other line, and our own block, left empty."""
+    """A file's text, with our block and each line that is not in `numbers` blanked."""
     lines = markers.without_block(files.decode(data, lenient=True)).split("\n")
-    return "\n".join(line.rstrip("\r") * (n in numbers) for n, line in enumerate(lines, 1))
+    return "\n".join(line.rstrip("\r") if n in numbers else "" for n, line in enumerate(lines, 1))

@@ -1,13 +1,11 @@
 """Whether a repo's own queries call for embeddings. All four conditions must hold."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from recall_eval import golden
-from recall_eval.golden import Entry
-from recall_eval.runner import Outcome
+from recall_eval.golden import GoldenQuery
+from recall_eval.runner import RankedQuery
 
 K = 5
 MIN_QUERIES = 30
@@ -34,17 +32,17 @@ class Condition:
 @dataclass(frozen=True)
 class Verdict:
     conditions: tuple[Condition, ...]
-    fix_first: tuple[Entry, ...]
+    fix_first: tuple[GoldenQuery, ...]
 
     @property
     def embeddings(self) -> bool:
         return all(condition.met for condition in self.conditions)
 
 
-def judge(outcomes: Sequence[Outcome]) -> Verdict:
+def judge(outcomes: Sequence[RankedQuery]) -> Verdict:
     """Judge one or more outcomes.
 
-    A miss that a keyword fix would mend counts as mended, so it never argues for embeddings.
+    A miss that keyword search can be made to find counts as a hit for the recall condition.
     """
     n = len(outcomes)
     missed = [outcome.entry for outcome in outcomes if not outcome.within(K).rank]
@@ -52,7 +50,7 @@ def judge(outcomes: Sequence[Outcome]) -> Verdict:
     recall = (n - len(missed) + len(fixable)) / n
     paraphrases = sum(entry.note == golden.PARAPHRASE for entry in missed)
     share = paraphrases / len(missed) if missed else 0.0
-    # A redacted entry bears the day of its redaction, not the day on which it was asked.
+    # A redacted entry has the day of its redaction, not the day on which it was asked.
     dates = [outcome.entry.added for outcome in outcomes if not outcome.entry.redacted]
     days = (max(dates) - min(dates)).days if dates else 0
     conditions = (

@@ -1,7 +1,5 @@
 """A claim as a memory node of SSSS 0.9, the format of Total Recall's vault."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from recall.vault import frontmatter
@@ -14,7 +12,7 @@ _OWN_LISTS = ("paths", "deny_commands", "deny_paths", "deny_text")
 
 
 def category(claim: Claim) -> str:
-    """Total Recall compiles three categories, so a rule goes in one and nothing else does."""
+    """Rules, and only rules, go in the three categories that Total Recall compiles."""
     if not claim.modality:
         return _FACT_CATEGORIES.get(claim.type, "facts")
     if claim.type == "correction":

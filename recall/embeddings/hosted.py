@@ -1,7 +1,5 @@
 """An OpenAI-compatible endpoint. Only the personal config can name one."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from typing import Any
@@ -22,7 +20,7 @@ def load(request: Request) -> Model:
     if not (key.isascii() and key.isprintable()):
         raise Unavailable(f"{variable} holds characters that no key has; set it again")
     fix = f"check embeddings.hosted_url, embeddings.hosted_model and the key in {variable}"
-    server = web.Server(url, fix, patient=request.building, key=key)
+    server = web.JsonClient(url, fix, patient=request.building, key=key)
 
     def encode(texts: Sequence[str]) -> list[Any]:
         answer = server.ask("/embeddings", {"model": name, "input": list(texts)})

@@ -1,7 +1,5 @@
 """Which model made a set of vectors. Vectors of two models are never compared."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +7,7 @@ import numpy as np
 from recall.embeddings.model import Model, Unavailable
 
 PROBE = "The release is built from the main branch every Tuesday."
-"""A server can change a model and keep its name. This sentence's vector gives that away."""
+"""A server can change a model and keep its name. This sentence's vector reveals that."""
 
 _UNRELATED = (
     "Simmer the lentils with cumin until they are soft.",

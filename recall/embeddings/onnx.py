@@ -1,7 +1,5 @@
 """A sentence-transformers model, run in this process. It is downloaded once, by name."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import os
@@ -39,7 +37,8 @@ def load(request: Request) -> Model:
         download(name, folder)
     weights = _weights(folder)
     if not weights:
-        fix = "mend embeddings.onnx_model" if own or request.building else "run `recall embed`"
+        other = "set embeddings.onnx_model to a model that has both"
+        fix = other if own or request.building else "run `recall embed`"
         raise Unavailable(f"{folder} holds no {_TOKENIZER} and ONNX model; {fix}")
     encoder = _Encoder(folder, weights)
     return Model(name, encoder.revision, encoder.encode)

@@ -1,7 +1,5 @@
 """JSON over HTTP, for the providers that are servers."""
 
-from __future__ import annotations
-
 import ipaddress
 import time
 from typing import Any
@@ -15,7 +13,7 @@ _RETRY_SECONDS = (1, 4, 16)
 
 
 def is_local(url: str) -> bool:
-    """Whether a URL names this machine, by a name that no name server decides."""
+    """Whether a URL names this machine, as `localhost` or a loopback address."""
     try:
         host = urlsplit(url).hostname or ""
         return host == "localhost" or ipaddress.ip_address(host).is_loopback
@@ -23,7 +21,7 @@ def is_local(url: str) -> bool:
         return False
 
 
-class Server:
+class JsonClient:
     """`fix` ends every error. Redirects are not followed: text goes to `url` and nowhere else."""
 
     def __init__(self, url: str, fix: str, *, patient: bool, key: str = "") -> None:
@@ -37,7 +35,7 @@ class Server:
             self._client = httpx.Client(
                 headers={"Authorization": f"Bearer {key}"} if key else {},
                 timeout=httpx.Timeout(seconds, connect=_CONNECT_SECONDS),
-                # A transport of our own ignores proxies, which would take local text away.
+                # A transport of our own ignores proxies, which would send text off this machine.
                 transport=httpx.HTTPTransport(verify=secure) if is_local(url) else None,
                 verify=secure,
             )
@@ -51,7 +49,7 @@ class Server:
         self._client.close()
 
     def ask(self, path: str, body: object = None) -> Any:
-        """POST `body`, or GET if there is none. An error's body may quote the key: it is unread."""
+        """POST `body`, or else GET. An error's body is not shown: it may hold the key."""
         import httpx
 
         for wait in (*self._waits, None):

@@ -1,4 +1,4 @@
-"""Holding commands and edits against the guards of claims."""
+"""Check commands and edits against the guards of claims."""
 
 from __future__ import annotations
 
@@ -14,18 +14,18 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
 
-    from recall.guard.commands import Command
-    from recall.guard.edits import Edit
+    from recall.guard.commands import ShellCommand
+    from recall.guard.edits import FileEdit
 
 
 _SECONDS = 1.5
 
 
 class Breach(Record):
-    """`deed` completes "the rule forbids ..."."""
+    """`action` completes "the rule forbids ..."."""
 
     claim: Claim
-    deed: str
+    action: str
 
 
 def guarding(claims: Sequence[Claim]) -> list[Claim]:
@@ -39,22 +39,22 @@ def guarding(claims: Sequence[Claim]) -> list[Claim]:
 
 
 class Judge:
-    """Judges within one repo, or outside any. `skipped` tells of guards that it could not use."""
+    """Judges within one repo, or outside any. `skipped` has each unusable guard's cause."""
 
     def __init__(self, top: str | None) -> None:
         self._top = top
         self._deadline = time.process_time() + _SECONDS
         self._spelt: dict[str, list[str]] = {}
-        self._added: dict[Edit, str] = {}
+        self._added: dict[FileEdit, str] = {}
         self.skipped: dict[Claim, str] = {}
 
     def breach(
-        self, claims: Sequence[Claim], commands: list[Command], edits: Sequence[Edit]
+        self, claims: Sequence[Claim], commands: list[ShellCommand], edits: Sequence[FileEdit]
     ) -> Breach | None:
         """The first rule that is broken."""
         for claim in claims:
-            for deed in self._deeds(claim, commands, edits):
-                return Breach(claim, deed)
+            for action in self._forbidden_actions(claim, commands, edits):
+                return Breach(claim, action)
         return None
 
     def forbidden_text(self, claim: Claim, path: str, text: str) -> tuple[str, int] | None:
@@ -68,11 +68,13 @@ class Judge:
             try:
                 if (at := patterns.find(pattern, text)) >= 0:
                     return pattern, at
-            except patterns.Unusable as error:
+            except patterns.BadPattern as error:
                 self.skipped[claim] = f"`{pattern[:80]}` {error}"
         return None
 
-    def _deeds(self, claim: Claim, commands: list[Command], edits: Sequence[Edit]) -> Iterator[str]:
+    def _forbidden_actions(
+        self, claim: Claim, commands: list[ShellCommand], edits: Sequence[FileEdit]
+    ) -> Iterator[str]:
         if commands:
             from recall.guard.commands import forbidden
 
@@ -93,7 +95,7 @@ class Judge:
                     yield f"adding text that matches `{found[0]}` to {shown}"
 
     def _in_time(self, claim: Claim, patterns: Sequence[str]) -> Iterator[str]:
-        """A repo can hold any number of patterns, so together they have a limit too."""
+        """The patterns to use: none that is too long, and none of a project's past the deadline."""
         for pattern in patterns:
             if claim.layer == PROJECT and time.process_time() > self._deadline:
                 self.skipped.setdefault(claim, "the project's guards took too long; simplify them")
@@ -110,7 +112,7 @@ class Judge:
             return any(self._under(claim, g, path) for g in self._in_time(claim, claim.paths))
         return claim.scope == "global" or bool(self._names(path))
 
-    def _reaches(self, claim: Claim, command: Command) -> bool:
+    def _reaches(self, claim: Claim, command: ShellCommand) -> bool:
         """Whether a command runs in the rule's `paths`, or names something in them."""
         if not claim.paths:
             return True
@@ -158,7 +160,7 @@ class Judge:
         return [paths.shown(p, top) for p in self._spellings(path) if top and paths.inside(p, top)]
 
     def _is_claim(self, path: str) -> bool:
-        """A rule must be free to quote the text that it forbids."""
+        """Claim files are exempt, so that a rule can quote the text that it forbids."""
         vaults = [os.path.join(locations.personal_vault(), "knowledge", "facts")]
         if self._top:
             vaults.append(os.path.join(self._top, locations.PROJECT_VAULT, "facts"))

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     """Commands in order. A nested list runs in a subshell."""
 
 UNKNOWN = "\ufffc"
-"""Stands in a word for what only running the line would tell."""
+"""A placeholder for text that is known only when the line runs."""
 REPO_TOP = "\ufffb"
 """Stands for the top of the git tree that the command runs in."""
 
@@ -31,7 +31,7 @@ class Simple:
 
 def parse(line: str, variables: dict[str, str]) -> Script:
     """`variables` gains those that the line sets."""
-    return _Reader(line, variables).script()
+    return _ShellParser(line, variables).script()
 
 
 def is_setting(word: str) -> bool:
@@ -40,7 +40,7 @@ def is_setting(word: str) -> bool:
 
 
 def _substituted(inner: Script, script: Script) -> str:
-    """Add a substitution to `script`, and return its output where its words alone tell."""
+    """Add a substitution to `script`, and return its output if that is known without a run."""
     script.append(inner)
     commands = [item for item in inner if isinstance(item, list) or item.words]
     if len(commands) != 1 or isinstance(commands[0], list):
@@ -57,7 +57,7 @@ def _substituted(inner: Script, script: Script) -> str:
     return UNKNOWN
 
 
-class _Reader:
+class _ShellParser:
     def __init__(self, text: str, variables: dict[str, str]) -> None:
         self._text, self._at, self._variables = text, 0, variables
         self._documents: list[tuple[Simple, str, bool, Script | None]] = []
@@ -106,7 +106,7 @@ class _Reader:
             first = not command.words
             # A variable outside quotes is split into words.
             command.words += word.split() if written[0] == "$" and "'" not in written else [word]
-            return first * ((written == "case") - (written == "esac"))
+            return {"case": 1, "esac": -1}.get(written, 0) if first else 0
         elif is_setting(written):
             command.settings.append(word)
         return 0
@@ -143,7 +143,7 @@ class _Reader:
             end += 1
         if self._text[end : end + 1] != ")":
             return False
-        _Reader(self._text[self._at : end], self._variables)._quoted("", script)
+        _ShellParser(self._text[self._at : end], self._variables)._quoted("", script)
         self._at = end + 1
         return True
 
@@ -173,7 +173,7 @@ class _Reader:
                 lines.append(line)
             command.fed = "\n".join(lines)
             if script is not None and ("$" in command.fed or "`" in command.fed):
-                command.fed = _Reader(command.fed, self._variables)._quoted("", script)
+                command.fed = _ShellParser(command.fed, self._variables)._quoted("", script)
 
     def _word(self, script: Script) -> str:
         if self._take("<(", ">("):

@@ -51,7 +51,7 @@ class Reading(Record):
 
 
 class Hooks(Record):
-    """Where an agent's hooks are registered, and its names for our three events."""
+    """Where an agent's hooks are registered, and its names for our events."""
 
     file: str
     syntax: str
@@ -61,7 +61,9 @@ class Hooks(Record):
     timeout: int
     """In the agent's own unit."""
     matcher: str = ""
-    """The tools that guards need to see; empty for all."""
+    """The tools that recall needs to see before they run; empty for all."""
+    more_events: tuple[tuple[str, str], ...] = ()
+    """More events that we answer, such as a subagent's start, each with its matcher."""
     git_bash: bool = False
     """Whether on Windows it runs a hook in Git Bash, and not in PowerShell."""
     approval: str = ""

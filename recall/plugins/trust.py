@@ -1,7 +1,5 @@
 """Whether the user has let a repo's own verbs and plugins run, exactly as they are now."""
 
-from __future__ import annotations
-
 import json
 import os
 from hashlib import sha256
@@ -62,7 +60,8 @@ def covered(repo: Repo) -> list[str]:
     found = []
     for name in FOLDERS:
         start = os.path.join(repo.top, *name.split("/"))
-        found += [start] * os.path.lexists(start)
+        if os.path.lexists(start):
+            found.append(start)
         if os.path.realpath(start) == start:
             for folder, folders, names in os.walk(start):
                 found += [os.path.join(folder, name) for name in (*folders, *names)]

@@ -1,7 +1,5 @@
 """Opening, changing and saving the secret store."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Callable, Iterator
@@ -30,7 +28,7 @@ class Secret:
 
 
 @dataclass
-class Store:
+class SecretStore:
     """`projects` gives each project's id the one folder in which it is valid."""
 
     key: Key
@@ -38,7 +36,7 @@ class Store:
     projects: dict[str, str] = field(default_factory=dict)
 
 
-def read(prompt: Prompt | None = None) -> Store | None:
+def read(prompt: Prompt | None = None) -> SecretStore | None:
     """The store, or None if there is none. Raises Locked if no passphrase is at hand."""
     path = place.store_path()
     data = files.read(path)
@@ -50,7 +48,7 @@ def read(prompt: Prompt | None = None) -> Store | None:
 
 
 @contextmanager
-def editing(prompt: Prompt | None, *, create: bool = True) -> Iterator[Store]:
+def editing(prompt: Prompt | None, *, create: bool = True) -> Iterator[SecretStore]:
     """The store, created if need be, and saved atomically if the block ends well."""
     path = place.store_path()
     _require_apart(path)
@@ -63,7 +61,7 @@ def editing(prompt: Prompt | None, *, create: bool = True) -> Iterator[Store]:
     with lock.held(f"{path}.lock"):
         old = files.read(path)
         if old is None:
-            store = Store(known.key if known else envelope.new_key(phrase))
+            store = SecretStore(known.key if known else envelope.new_key(phrase))
         else:
             sealed = envelope.parse(old, path)
             if known and known.key.salt != sealed.salt:
@@ -94,8 +92,9 @@ def audit(action: str, names: list[str], **facts: str) -> None:
     try:
         with open(os.open(path, os.O_RDWR | os.O_APPEND | os.O_CREAT, 0o600), "a+b") as log:
             log.seek(max(0, log.tell() - 1))
-            torn = log.read(1) not in (b"", b"\n")  # By a kill, or a full disk.
-            log.write(b"\n" * torn + line.encode())
+            if log.read(1) not in (b"", b"\n"):  # A kill or a full disk cut the last line short.
+                line = "\n" + line
+            log.write(line.encode())
     except OSError as error:
         raise files.unusable("write", path, error) from error
 
@@ -115,13 +114,13 @@ def _asked(prompt: Prompt | None, *, new: bool) -> str:
     raise Refused("the passphrase is empty; give one")
 
 
-def _opened(key: Key, sealed: Sealed) -> Store:
+def _opened(key: Key, sealed: Sealed) -> SecretStore:
     plain = envelope.unseal(key, sealed)
     if plain is None:
         raise Refused(f"wrong passphrase for {place.store_path()}; nothing changed, so try again")
     fields = json.loads(plain)
     secrets = {name: Secret(**secret) for name, secret in fields["secrets"].items()}
-    return Store(key, secrets, fields["projects"])
+    return SecretStore(key, secrets, fields["projects"])
 
 
 def _require_apart(path: str) -> None:

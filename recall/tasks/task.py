@@ -42,8 +42,8 @@ class Task(NamedTuple):
     repo: str = ""
 
 
-class Result(NamedTuple):
-    """Where a task stands. `note` is our word on it; `output` and `errors` are the program's."""
+class TaskResult(NamedTuple):
+    """A task's state. `note` is recall's explanation; `output` and `errors` are the program's."""
 
     state: str = QUEUED
     note: str = ""
@@ -56,13 +56,13 @@ class Result(NamedTuple):
     started: str = ""
     finished: str = ""
 
-    def noting(self, more: str) -> Result:
+    def noting(self, more: str) -> TaskResult:
         if more in self.note:
             return self
         return self._replace(note=f"{self.note}; {more}" if self.note else more)
 
 
-def stored(record: Task | Result) -> dict[str, Any]:
+def stored(record: Task | TaskResult) -> dict[str, Any]:
     fields = {k: list(v) if isinstance(v, tuple) else v for k, v in record._asdict().items()}
     return {"version": VERSION, **fields}
 
@@ -73,8 +73,8 @@ def read_task(data: object) -> Task:
     return checked(Task(**fields))
 
 
-def read_result(data: object) -> Result:
-    result = Result(**_fields(data, Result._field_defaults, "result"))
+def read_result(data: object) -> TaskResult:
+    result = TaskResult(**_fields(data, TaskResult._field_defaults, "result"))
     if result.state not in (WAITING, QUEUED, RUNNING, *FINAL):
         raise Refused("this result is in an unknown state; upgrade recall")
     times = re.fullmatch(
@@ -86,7 +86,7 @@ def read_result(data: object) -> Result:
 
 
 def checked(task: Task) -> Task:
-    """`task`, if it makes sense on any machine."""
+    """Return `task`, or raise Refused if it is invalid. The policy is not checked here."""
     capabilities.needed(task.kind, task.grants)
     if not re.fullmatch("[0-9a-f]{12}", task.id) or not re.fullmatch(_MACHINE, task.origin):
         raise Refused("this task is damaged; queue it again")

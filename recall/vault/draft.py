@@ -1,7 +1,5 @@
 """What someone asks us to remember, checked and made into a claim."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
@@ -69,13 +67,13 @@ def checked(draft: Draft) -> Draft:
     for pattern in draft.deny_text:
         try:
             patterns.check(pattern)
-        except patterns.Unusable as error:
+        except patterns.BadPattern as error:
             raise Refused(f"`{pattern}` {error}") from None
     return draft
 
 
 def check_text(name: str, text: str) -> None:
-    """Refuse what must never be stored, without repeating it."""
+    """Refuse text that must never be stored. The message never quotes it."""
     if len(text) > limits.STATEMENT_CHARACTERS:
         most = limits.STATEMENT_CHARACTERS
         raise Refused(f"the {name} is over {most:,} characters; record one claim at a time")
@@ -92,7 +90,7 @@ def check_text(name: str, text: str) -> None:
 
 
 def to_claim(draft: Draft, source: str, now: str, vocabulary: Sequence[Claim]) -> Claim:
-    """A claim that has no place yet, with whatever the draft leaves open filled in."""
+    """An unsaved claim, with defaults for the fields that the draft leaves empty."""
     modality = _modality(draft)
     kind = draft.type or ("preference" if modality else "fact")
     named = naming.suggest(draft.title or draft.statement, vocabulary)

@@ -1,6 +1,4 @@
-"""A vault's folders that git does not see, and the lock that lies there."""
-
-from __future__ import annotations
+"""A vault's folders that git does not see, and the vault's lock."""
 
 import os
 from collections.abc import Iterator

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any
 
-_APPROVAL = "start `codex`, run /hooks, and trust recall's three hooks"
+_APPROVAL = "start `codex`, run /hooks, and trust recall's hooks"
 
 # Codex passes a server no variable that is not named, and these decide where recall's files are.
 _VARIABLES = (
@@ -103,6 +103,7 @@ AGENT = Agent(
         prompt="UserPromptSubmit",
         tool="PreToolUse",
         timeout=10,
+        more_events=(("SubagentStart", ""),),
         approval=_APPROVAL,
         obstacle=_obstacle,
     ),

@@ -57,6 +57,7 @@ AGENT = Agent(
         tool="BeforeTool",
         timeout=10_000,
         matcher="run_shell_command|write_file|replace",
+        more_events=(("AfterTool", "run_shell_command|write_file|replace|read_file"),),
         obstacle=_obstacle,
     ),
     server=Server("settings.json", JSON_WITH_COMMENTS),

@@ -1,7 +1,5 @@
 """The system's schedulers, behind one interface."""
 
-from __future__ import annotations
-
 import shutil
 import sys
 from collections.abc import Sequence
@@ -9,14 +7,14 @@ from typing import Protocol
 
 from recall.errors import UsageError
 from recall_adapters.schedulers import cron, launchd, systemd
-from recall_adapters.schedulers.job import Edit, Job
+from recall_adapters.schedulers.job import Job, JobEdit
 
 
 class Scheduler(Protocol):
-    def plan(self, jobs: Sequence[Job]) -> list[Edit]:
+    def plan(self, jobs: Sequence[Job]) -> list[JobEdit]:
         """What makes `jobs` recall's only jobs. Nothing is written."""
 
-    def apply(self, edits: Sequence[Edit], jobs: Sequence[Job]) -> None:
+    def apply(self, edits: Sequence[JobEdit], jobs: Sequence[Job]) -> None:
         """Make the edits, and see that every one of `jobs` is started."""
 
     def states(self) -> dict[str, bool]:

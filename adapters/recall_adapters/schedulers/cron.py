@@ -1,7 +1,5 @@
 """The user's crontab. recall's lines end in a comment, and every other byte stays."""
 
-from __future__ import annotations
-
 import re
 import shlex
 import shutil
@@ -9,7 +7,8 @@ from collections.abc import Sequence
 
 from recall import backups
 from recall.errors import Refused
-from recall_adapters.schedulers.job import CYCLE_MINUTE, NAMES, Edit, Job, call, require
+from recall.files import FileChange
+from recall_adapters.schedulers.job import CYCLE_MINUTE, NAMES, Job, JobEdit, call, require
 
 PLACE = "crontab"
 
@@ -18,20 +17,20 @@ _LONGEST_COMMAND = 990
 """Vixie cron reads about 1,000 bytes of a command, and some versions drop the rest silently."""
 
 
-def plan(jobs: Sequence[Job]) -> list[Edit]:
+def plan(jobs: Sequence[Job]) -> list[JobEdit]:
     new = {job.name: _line(job) for job in jobs}
     old = _lines(_table())
-    return [Edit(n, PLACE, old.get(n), new.get(n)) for n in NAMES if n in old or n in new]
+    return [JobEdit(n, FileChange(PLACE, old.get(n), new.get(n))) for n in NAMES if n in old | new]
 
 
-def apply(edits: Sequence[Edit], jobs: Sequence[Job]) -> None:
-    if all(edit.old == edit.new for edit in edits):
+def apply(edits: Sequence[JobEdit], jobs: Sequence[Job]) -> None:
+    if not any(edit.change.differs for edit in edits):
         return
     if table := _table():
         backups.save(PLACE, table)
     others = _OURS.sub(b"", table)
     others += b"\n" if others and not others.endswith(b"\n") else b""
-    require(call("crontab", "-", stdin=others + b"".join(edit.new or b"" for edit in edits)))
+    require(call("crontab", "-", stdin=others + b"".join(e.change.new or b"" for e in edits)))
 
 
 def states() -> dict[str, bool]:

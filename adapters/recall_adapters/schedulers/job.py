@@ -1,12 +1,11 @@
 """A scheduled job, and what every scheduler needs to install one."""
 
-from __future__ import annotations
-
 import subprocess
 from typing import NamedTuple
 
 from recall import backups, files
 from recall.errors import Refused, StorageError
+from recall.files import FileChange
 
 HARVEST, CYCLE, DAEMON = NAMES = ("harvest", "cycle", "daemon")
 MINUTES = {HARVEST: 15, CYCLE: 60, DAEMON: 0}
@@ -28,38 +27,34 @@ class Job(NamedTuple):
     def minutes(self) -> int:
         return MINUTES[self.name]
 
+    def require_plain(self) -> None:
+        """No scheduler's format can hold a line break, or bytes that are not text."""
+        for text in (*self.command, *self.env.values(), self.log):
+            if any(c < " " or c == "\x7f" or "\ud800" <= c <= "\udfff" for c in text):
+                raise Refused(f"a scheduled job cannot name {text!a}; move it to a plainer path")
 
-class Edit(NamedTuple):
-    """A job's text at `place`, before and after. None stands for no text."""
+
+class JobEdit(NamedTuple):
+    """The change to a job's file, or to its line in the crontab."""
 
     job: str
-    place: str
-    old: bytes | None
-    new: bytes | None
+    change: FileChange
+
+    def write(self) -> None:
+        if self.change.old is not None and self.change.differs:
+            backups.save(self.change.path, self.change.old)
+        self.change.apply()
 
 
-def require_plain(job: Job) -> None:
-    """No scheduler's format can hold a line break, or bytes that are not text."""
-    for text in (*job.command, *job.env.values(), job.log):
-        if any(c < " " or c == "\x7f" or "\ud800" <= c <= "\udfff" for c in text):
-            raise Refused(f"a scheduled job cannot name {text!a}; move it to a plainer path")
-
-
-def file_edits(name: str, path: str, new: bytes | None) -> list[Edit]:
+def file_edits(name: str, path: str, new: bytes | None) -> list[JobEdit]:
     """The change to a job's file. Someone else's file of that name is never changed."""
     old = files.read(path)
     if old is not None and MARK.encode() not in old:
         if new is None:
             return []
         raise Refused(f"recall did not write {path}; move it away, and run the command again")
-    return [] if old is None and new is None else [Edit(name, path, old, new)]
-
-
-def write(edit: Edit) -> None:
-    if edit.old is not None and edit.old != edit.new:
-        backups.save(edit.place, edit.old)
     # launchd refuses a file that a group may write.
-    files.FileChange(edit.place, edit.old, edit.new, mode=0o644).apply()
+    return [] if old is None and new is None else [JobEdit(name, FileChange(path, old, new, 0o644))]
 
 
 def call(*command: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
@@ -77,6 +72,6 @@ def require(done: subprocess.CompletedProcess[bytes]) -> None:
     if done.returncode:
         cause = " ".join(done.stderr.decode(errors="replace").split()) or f"exit {done.returncode}"
         raise StorageError(
-            f"`{' '.join(done.args)}` failed: {cause}; mend that and run the command again,"
+            f"`{' '.join(done.args)}` failed: {cause}; remove that cause and run the command again,"
             " or choose another --scheduler"
         )

@@ -1,7 +1,5 @@
 """systemd's user timers and services."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 
@@ -11,12 +9,11 @@ from recall_adapters.schedulers.job import (
     MARK,
     MINUTES,
     NAMES,
-    Edit,
     Job,
+    JobEdit,
     call,
     file_edits,
     require,
-    write,
 )
 
 _SYSTEMCTL = ("systemctl", "--user")
@@ -26,7 +23,7 @@ def is_running() -> bool:
     return call(*_SYSTEMCTL, "show-environment").returncode == 0
 
 
-def plan(jobs: Sequence[Job]) -> list[Edit]:
+def plan(jobs: Sequence[Job]) -> list[JobEdit]:
     wanted = {unit: text.encode() for job in jobs for unit, text in _units(job).items()}
     return [
         edit
@@ -36,12 +33,12 @@ def plan(jobs: Sequence[Job]) -> list[Edit]:
     ]
 
 
-def apply(edits: Sequence[Edit], jobs: Sequence[Job]) -> None:
+def apply(edits: Sequence[JobEdit], jobs: Sequence[Job]) -> None:
     """With no user session, as over some ssh logins, jobs can still be removed."""
-    for name in dict.fromkeys(edit.job for edit in edits if edit.new is None):
+    for name in dict.fromkeys(edit.job for edit in edits if edit.change.new is None):
         call(*_SYSTEMCTL, "disable", "--now", _starter(name))
     for edit in edits:
-        write(edit)
+        edit.write()
     reloaded = call(*_SYSTEMCTL, "daemon-reload")
     if jobs:
         require(reloaded)
@@ -51,7 +48,7 @@ def apply(edits: Sequence[Edit], jobs: Sequence[Job]) -> None:
 
 
 def states() -> dict[str, bool]:
-    found = {edit.job for edit in plan([]) if edit.place == _path(_starter(edit.job))}
+    found = {edit.job for edit in plan([]) if edit.change.path == _path(_starter(edit.job))}
     return {n: not call(*_SYSTEMCTL, "is-active", "--quiet", _starter(n)).returncode for n in found}
 
 

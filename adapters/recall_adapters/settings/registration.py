@@ -1,7 +1,5 @@
 """Our hooks and MCP server in an agent's settings: text in, text out."""
 
-from __future__ import annotations
-
 import json
 import re
 import sys
@@ -39,13 +37,13 @@ def parse(agent: Agent, part: str, text: str, path: str) -> dict[str, Any]:
     if syntax == TOML:
         return toml_edit.parse(text, path)
     comments = syntax == JSON_WITH_COMMENTS
-    return {} if _is_blank(text) else json_edit.parse(text, path, comments=comments)
+    return json_edit.parse(text, path, comments=comments) if text.strip() else {}
 
 
 def added(agent: Agent, parts: Sequence[str], text: str, path: str) -> str:
     """`text` with exactly one current copy of each of our entries."""
     for part in parts:
-        if _syntax(agent, part) != TOML and _is_blank(text):
+        if _syntax(agent, part) != TOML and not text.strip():
             text = "{\n}\n"
         text = (_with_hooks if part == HOOKS else _with_server)(agent, text, path)
     return text
@@ -84,8 +82,31 @@ def hook_command(agent: Agent) -> str:
     return f"{quoted(*words)}; exit 0"  # The PowerShell that Windows comes with has no `||`.
 
 
-def events(agent: Agent) -> tuple[str, ...]:
-    return (agent.hooks.start, agent.hooks.prompt, agent.hooks.tool) if agent.hooks else ()
+def events(agent: Agent) -> dict[str, str]:
+    """Each event that we answer, with the tools for which we do; empty for all."""
+    if not (hooks := agent.hooks):
+        return {}
+    return {hooks.start: "", hooks.prompt: "", hooks.tool: hooks.matcher, **dict(hooks.more_events)}
+
+
+def lacking(agent: Agent, settings: dict[str, Any]) -> list[str]:
+    """The events without a hook of ours, and those whose hook misses some of its tools."""
+    groups = {e: settings["hooks"][e][group] for e, group, _ in our_hooks(settings.get("hooks"))}
+    found = []
+    for event, matcher in events(agent).items():
+        if event not in groups:
+            found.append(event)
+        elif tools := _unmatched(groups[event], matcher):
+            found.append(f"{event} for {', '.join(tools)}")
+    return found
+
+
+def _unmatched(group: dict[str, Any], matcher: str) -> list[str]:
+    """A matcher that is more than a list of names is the user's own, and is taken on trust."""
+    present = str(group.get("matcher") or "")
+    if not matcher or not re.fullmatch(r"[\w|]+", present):
+        return []
+    return [tool for tool in matcher.split("|") if tool not in present.split("|")]
 
 
 def our_hooks(hooks: object) -> list[tuple[str, int, int]]:
@@ -109,21 +130,28 @@ def _with_hooks(agent: Agent, text: str, path: str) -> str:
     """Entries are appended or edited where they are, as Codex ties its trust to their position."""
     assert agent.hooks
     handler = {"type": "command", "command": hook_command(agent), "timeout": agent.hooks.timeout}
-    for event in events(agent):
+    for event, matcher in events(agent).items():
         while True:
             settings = parse(agent, HOOKS, text, path)
             ours = [place for place in our_hooks(settings.get("hooks")) if place[0] == event]
             if len(ours) < 2:
                 break
             text = _without_hook(text, settings, *ours[-1])
+        # Someone else's hook in our group must not start to run for more tools.
+        group_of = settings["hooks"][event][ours[0][1]] if ours else {}
+        if (tools := _unmatched(group_of, matcher)) and len(group_of["hooks"]) > 1:
+            text, ours = _without_hook(text, settings, *ours[0]), []
+            settings = parse(agent, HOOKS, text, path)
         if ours:
             _, group, index = ours[0]
+            if tools:
+                wider = "|".join([group_of["matcher"], *tools])
+                text = json_edit.put(text, ("hooks", event, group, "matcher"), wider)
             keys = ("hooks", event, group, "hooks", index, "command")
             if settings["hooks"][event][group]["hooks"][index]["command"] != handler["command"]:
                 text = json_edit.put(text, keys, handler["command"])
             continue
-        narrow = agent.hooks.matcher and event == agent.hooks.tool
-        entry = {**({"matcher": agent.hooks.matcher} if narrow else {}), "hooks": [handler]}
+        entry = {**({"matcher": matcher} if matcher else {}), "hooks": [handler]}
         table = _expect(settings, "hooks", dict, text, path)
         groups = _expect(table or {}, event, list, text, path)
         if table is None:
@@ -180,14 +208,12 @@ def _expect(table: dict[str, Any], key: str, kind: type, text: str, path: str) -
         return value
     line = text.count("\n", 0, max(text.find(json.dumps(key)), 0)) + 1
     wanted = "a list" if kind is list else "an object"
-    raise BadFile(path, line, f"`{key}` must be {wanted}; mend it and run the command again")
+    raise BadFile(path, line, f"`{key}` must be {wanted}; change it and run the command again")
 
 
 def _checked(text: str | None) -> str:
     if text is None:
-        raise ByHand(
-            "its servers are not written as plain [tables], which is all that recall edits"
-        )
+        raise ByHand("recall cannot edit it without changing other lines")
     return text
 
 
@@ -195,10 +221,6 @@ def _syntax(agent: Agent, part: str) -> str:
     place = agent.hooks if part == HOOKS else agent.server
     assert place
     return place.syntax
-
-
-def _is_blank(text: str) -> bool:
-    return not text.strip()
 
 
 def _listed(value: object) -> list[Any]:

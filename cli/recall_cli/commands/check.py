@@ -3,6 +3,7 @@
 import click
 
 from recall.errors import FOUND_SOMETHING
+from recall.git import repo
 from recall_cli import options, output, progress
 
 
@@ -18,7 +19,6 @@ def command(staged: bool, hook: bool, as_json: bool) -> int:
     Reads the project's claims and instruction files, and writes nothing. Exits 1 on any error;
     warnings never fail it.
     """
-    from recall.git import repo
     from recall_workflows.check import check
 
     here = repo.require()
@@ -30,7 +30,9 @@ def command(staged: bool, hook: bool, as_json: bool) -> int:
             output.hint("no errors")
         return 0
     if staged and not as_json:
-        output.say("recall checked the staged copies: mend the errors, then `git add` the files")
+        output.say(
+            "recall checked the staged copies: correct the lines above, then `git add` the files"
+        )
     if hook:
         from recall_adapters.githook import STOP
 

@@ -11,12 +11,11 @@ from recall_cli.views import eval_view
 if TYPE_CHECKING:
     from recall.embeddings.build import Built
     from recall.embeddings.identity import Identity
-    from recall_workflows.embed import Decision, Status
+    from recall_workflows.embed import EmbeddingStatus, SwitchDecision
 
 
 def built(result: Built, *, enabled: bool, as_json: bool) -> None:
-    for warning in result.warnings:
-        output.warn(warning)
+    output.warn(*result.warnings)
     if as_json:
         counts = {name: getattr(result, name) for name in ("files", "vectors", "added", "removed")}
         output.record({"enabled": enabled, **_model(result.identity), **counts})
@@ -27,9 +26,8 @@ def built(result: Built, *, enabled: bool, as_json: bool) -> None:
         output.warn("search does not use them until you run `recall embed enable`")
 
 
-def decision(result: Decision, *, enabled: bool, as_json: bool) -> None:
-    for warning in result.warnings:
-        output.warn(warning)
+def decision(result: SwitchDecision, *, enabled: bool, as_json: bool) -> None:
+    output.warn(*result.warnings)
     if result.refusal:
         output.warn(f"{result.refusal}; to switch over anyway, add --force")
     judged, compared = result.verdict, result.comparison
@@ -46,7 +44,7 @@ def decision(result: Decision, *, enabled: bool, as_json: bool) -> None:
     output.say(("bold", f"embeddings {'stay' if result.refusal else 'are'} {state}"))
 
 
-def status(result: Status, *, as_json: bool) -> None:
+def status(result: EmbeddingStatus, *, as_json: bool) -> None:
     found = result.condition
     if as_json:
         output.record(

@@ -1,7 +1,5 @@
 """Tying a repository to its folder of private claims."""
 
-from __future__ import annotations
-
 import os
 from itertools import chain, count
 
@@ -35,7 +33,7 @@ def link(repo: Repo, name: str) -> None:
 
 
 def unlink(repo: Repo) -> str | None:
-    """Part the repo from its private claims, which stay in the vault. Returns their project."""
+    """Detach the repo's private claims, which stay in the vault. Returns their project."""
     personal = layers.global_layer()
     if name := projects.known_name(personal.vault, repo):
         with lock.locked(personal):

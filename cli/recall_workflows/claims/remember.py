@@ -1,9 +1,8 @@
 """`remember`: check the text, reconcile it with the vault, write it and compile."""
 
-from __future__ import annotations
+from collections.abc import Callable
 
-from collections.abc import Callable, Sequence
-
+from recall import paths
 from recall.errors import NotARepository, Refused, UsageError, did_you_mean
 from recall.finding import Finding
 from recall.git.repo import Repo
@@ -16,7 +15,7 @@ from recall.vault.claim import ACTIVE, GLOBAL, LAYERS, PRIVATE, PROJECT, SUPERSE
 from recall.vault.draft import Draft
 from recall.vault.layers import Layer
 from recall.vault.reconcile import Decision
-from recall_workflows.claims import authorship, writing
+from recall_workflows.claims import authorship, private_folder, writing
 from recall_workflows.claims.writing import Written
 
 ONLY_COUNTED = "only-counted"
@@ -43,7 +42,8 @@ def remember(
 
     def decide(catalog: Catalog, now: str) -> Decision:
         claims = _in_view(catalog, layer)
-        claim = drafts.to_claim(draft, source, now, _vocabulary(claims, layer))
+        own = standing.live([claim for claim in claims if claim.layer == layer.name])
+        claim = drafts.to_claim(draft, source, now, own)
         _check_supersedes(claim, layer, catalog)
         return reconcile.add(claim_store.placed(claim, layer, catalog), draft.stated, claims)
 
@@ -55,11 +55,19 @@ def remember(
             elif other.scope == layer.scope:
                 draft = draft._replace(distinct_from=(*draft.distinct_from, other.id))
     written = writing.write(repo, layer, decide)
-    return written._replace(warnings=[*_remarks(repo, written), *written.warnings])
+    return written._replace(remarks=_remarks(repo, written))
+
+
+def remark_text(remark: Finding, top: str | None) -> str:
+    """A remark as one line. It names a file only if that is not the claim's own."""
+    place = (
+        f"{paths.shown(remark.path, top)}:{remark.line} " if remark.code == rot.DISAGREES else ""
+    )
+    return remark.message.replace(rot.DISAGREES_LEAD, rot.DISAGREES_LEAD + place, 1)
 
 
 def _remarks(repo: Repo | None, written: Written) -> list[Finding]:
-    """What stands between the new claim and the agents that should follow it."""
+    """What may keep agents from following the new claim."""
     claim = written.claim
     found = rot.of_new_claim(repo, claim) if repo and claim.status == ACTIVE else []
     if written.counted:
@@ -76,21 +84,13 @@ def _layer(repo: Repo | None, name: str) -> Layer:
         return layers.global_layer()
     if repo is None:
         raise NotARepository(f"a {name} claim needs a git tree; run `git init`, or use --global")
-    if name == PRIVATE:
-        from recall_workflows.claims import private_folder
-
-        return private_folder.private_layer(repo)
-    return layers.project_layer(repo)
+    return private_folder.private_layer(repo) if name == PRIVATE else layers.project_layer(repo)
 
 
 def _in_view(catalog: Catalog, layer: Layer) -> list[Claim]:
     """A claim is weighed against its own layer and the weaker ones, which it would override."""
     weighed = LAYERS[LAYERS.index(layer.name) :]
     return [claim for claim in catalog.claims if claim.layer in weighed]
-
-
-def _vocabulary(claims: Sequence[Claim], layer: Layer) -> list[Claim]:
-    return standing.live([claim for claim in claims if claim.layer == layer.name])
 
 
 def _check_supersedes(new: Claim, layer: Layer, catalog: Catalog) -> None:

@@ -40,6 +40,14 @@ class Answer:
     def keys(self) -> list[str]:
         return list(self._givers)
 
+    def files(self) -> list[tuple[str, int, int]]:
+        """Each file in the answer, with its first line there and its characters."""
+        return [
+            (name, found[min(chosen)].line, sum(len(found[number].text) for number in chosen))
+            for name, chosen in self._chosen.items()
+            if self._sources[name].is_file and (found := self._sources[name].passages)
+        ]
+
     def lacking(self, source: Source) -> list[int]:
         """The passages not yet chosen. Words that a file repeats under another heading count."""
         chosen = self._chosen.get(source.name, ())

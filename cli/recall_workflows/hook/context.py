@@ -17,6 +17,7 @@ from recall.vault import layers
 from recall.vault.claim import Claim
 from recall_adapters.held import words_key
 from recall_adapters.hook_protocol import CONTEXT_CAP, PROTOCOLS
+from recall_workflows.hook.session import Session
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,7 +25,6 @@ if TYPE_CHECKING:
 
     from recall.vault.catalog import Catalog
     from recall_adapters.loading import LoadedFile
-    from recall_workflows.hook.session import Session
 
 _PROMPT_INTRO = "Claims on record in recall that may bear on this request:"
 _MOST_ON_A_PROMPT = 3
@@ -37,11 +37,37 @@ class Context(Record):
     text: str = ""
     served: tuple[tuple[str, str], ...] = ()
     whole: tuple[tuple[str, str], ...] = ()
+    sent: tuple[tuple[str, int, int], ...] = ()
+    """Each hand-written file in `text`, with its first line there and its characters."""
+    loaded: tuple[str, ...] = ()
+    """The files that the client loads by itself."""
+    earlier: tuple[str, ...] = ()
+    """The hand-written files that came at the start."""
 
 
 def known_agent(name: str | None) -> str:
     """An agent without hooks gets the text that Claude Code would."""
     return name if name and name in PROTOCOLS else "claude"
+
+
+def preview(agent: str, folder: str, path: str | None = None) -> Context:
+    """What the hooks tell a new conversation: at its start, or else when it touches `path`."""
+    from recall_workflows.hook import in_place
+    from recall_workflows.hook.delivery import Delivery
+    from recall_workflows.hook.tool_call import ToolCall
+
+    with Session(agent, folder) as session:
+        context = at_start(session)
+        if path is None:
+            return context
+        is_folder = os.path.isdir(path)
+        call = ToolCall([], [], [os.path.join(path, "") if is_folder else path], [])
+        tool = "" if is_folder else "".join(session.protocol.loading_tools[:1])
+        session.sent.clear()
+        text = in_place.for_tool(session, call, tool)
+        own = tuple(file.path for file in Delivery(session).loaded())
+        earlier = tuple(name for name, _, _ in context.sent)
+        return Context(text, tuple(session.served), (), tuple(session.sent), own, earlier)
 
 
 def at_start(session: Session, *, bare: bool = False) -> Context:
@@ -70,7 +96,9 @@ def at_start(session: Session, *, bare: bool = False) -> Context:
     conversation.add(_key("start", *claim) for claim in context.whole)
     room = protocol.cap - protocol.cost(context.text)
     text = delivery.on_touch(found, scopes, here, room=room)
-    return context._replace(text="\n\n".join(filter(None, (context.text, text))))
+    return context._replace(
+        text="\n\n".join(filter(None, (context.text, text))), sent=tuple(session.sent)
+    )
 
 
 def begin(session: Session, *, resumed: bool, bare: bool) -> str:
@@ -78,19 +106,8 @@ def begin(session: Session, *, resumed: bool, bare: bool) -> str:
     if not resumed:
         session.conversation.clear()
     context = at_start(session, bare=bare)
-    usage.record("start", session.top, context.served)
+    usage.record("start", session.top, [*context.served, *session.served])
     return context.text
-
-
-def on_path(session: Session, path: str) -> str:
-    """What the hooks add when an agent that has just started reads or names `path`."""
-    from recall_workflows.hook import in_place
-    from recall_workflows.hook.tool_call import ToolCall
-
-    at_start(session)
-    named = os.path.join(path, "") if os.path.isdir(path) else path
-    tool = "" if os.path.isdir(path) else "".join(session.protocol.loading_tools[:1])
-    return in_place.for_tool(session, ToolCall([], [], [named], []), tool)
 
 
 def refresh_user_level(session: Session) -> None:
@@ -110,7 +127,9 @@ def for_prompt(session: Session, prompt: str) -> str:
     from recall_workflows.hook.delivery import Delivery
 
     room = session.protocol.cap - session.protocol.cost(text)
-    return "\n\n".join(filter(None, (text, Delivery(session).on_prompt(prompt, room))))
+    passages = Delivery(session).on_prompt(prompt, room)
+    usage.record("prompt", session.top, session.served)
+    return "\n\n".join(filter(None, (text, passages)))
 
 
 def _claims_at_start(session: Session, files: list[LoadedFile], reserved: int) -> Context:

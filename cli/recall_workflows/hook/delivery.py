@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import posixpath
 
-from recall import globs, locations, paths, usage
+from recall import globs, locations, paths
 from recall.errors import RecallError
 from recall.index.instruction_rows import Instructions, RuleFile
 from recall.index.prepared import Prepared
@@ -116,13 +116,13 @@ class Delivery:
                 *(f"{LEFT} {_applies(file)}\t{file.name}" for file in described),
             ]
         )
-        return self._sent(answer, [*sources, *left], "path")
+        return self._sent(answer, [*sources, *left])
 
     def on_prompt(self, prompt: str, room: int) -> str:
         left = self._left()
         answer = self.answer(left, room)
         self._add_best(answer, left, prompt)
-        return self._sent(answer, left, "prompt")
+        return self._sent(answer, left)
 
     def _fill(self, answer: Answer, sources: Sequence[Source], query: str) -> list[Source]:
         """Put `sources` in the answer, and return those that did not fit whole."""
@@ -160,11 +160,10 @@ class Delivery:
         answer.room = min(answer.room, _PASSAGES_ROOM)
         answer.add_each((s, number) for _, s, number, new in found[:_MOST_PASSAGES] if new)
 
-    def _sent(self, answer: Answer, sources: Sequence[Source], how: str) -> str:
+    def _sent(self, answer: Answer, sources: Sequence[Source]) -> str:
         self._conversation.add(answer.keys)
-        served = [self._served[key] for key in answer.keys if key in self._served]
-        if self._conversation.is_kept:
-            usage.record(how, self._session.top, served)
+        self._session.served += [self._served[key] for key in answer.keys if key in self._served]
+        self._session.sent += answer.files()
         return answer.text(source.name for source in sources)
 
     def _left(self) -> list[Source]:

@@ -15,8 +15,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
 
-    from recall.guard.commands import Command
-    from recall.guard.edits import Edit
+    from recall.guard.commands import ShellCommand
+    from recall.guard.edits import FileEdit
     from recall_workflows.hook.session import Session
     from recall_workflows.hook.tool_call import ToolCall
 
@@ -45,8 +45,8 @@ def refusal(session: Session, call: ToolCall, warn: Callable[[str], None]) -> st
 
 
 def _guards(
-    session: Session, commands: list[Command], edits: list[Edit]
-) -> Iterator[tuple[Repo | None, list[Claim], list[Command]]]:
+    session: Session, commands: list[ShellCommand], edits: list[FileEdit]
+) -> Iterator[tuple[Repo | None, list[Claim], list[ShellCommand]]]:
     """The guards of each repo that the call touches, with the commands that run there.
 
     The user's own come first and are loaded apart, so that nothing in a repo can hold them up.
@@ -86,6 +86,6 @@ def _quote(claim: Claim) -> str:
 def _explained(breach: judge.Breach, quote: str) -> str:
     claim = breach.claim
     return (
-        f"Blocked by recall: the {claim.layer} rule {claim.id} forbids {breach.deed}.\n{quote}\n"
+        f"Blocked by recall: the {claim.layer} rule {claim.id} forbids {breach.action}.\n{quote}\n"
         "Do it in a way that keeps the rule, or ask the user. Do not work around the guard."
     )

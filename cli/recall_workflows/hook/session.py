@@ -20,6 +20,10 @@ class Session:
         self.top = self.repo.top if self.repo else None
         self.conversation = usage.Conversation(agent, name)
         self.db = ClaimsDb(self.repo, write=write)
+        self.served: list[tuple[str, str]] = []
+        """The scope and id of each claim that was delivered for its `paths`."""
+        self.sent: list[tuple[str, int, int]] = []
+        """Each hand-written file that was delivered, with the first line and the characters."""
         self._layers: dict[Repo | None, list[Layer]] = {}
 
     def __enter__(self) -> Session:

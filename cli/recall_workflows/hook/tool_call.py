@@ -11,8 +11,8 @@ from recall.record import Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from recall.guard.commands import Command
-    from recall.guard.edits import Edit
+    from recall.guard.commands import ShellCommand
+    from recall.guard.edits import FileEdit
     from recall_adapters.hook_protocol import Event
 
 _MOST_WORDS, _LONGEST_PATH = 200, 1000
@@ -21,8 +21,8 @@ _MOST_WORDS, _LONGEST_PATH = 200, 1000
 class ToolCall(Record):
     """`read` are the files that it opens, and `shown` those that the agent then has in full."""
 
-    commands: list[Command]
-    edits: list[Edit]
+    commands: list[ShellCommand]
+    edits: list[FileEdit]
     read: list[str]
     shown: list[str]
 

@@ -1,12 +1,10 @@
 """What is kept of a task's output: its start and end, with no secret that this machine knows."""
 
-from __future__ import annotations
-
 import os
 import re
 
 from recall.secrets import surface
-from recall.tasks.task import Result
+from recall.tasks.task import TaskResult
 
 MAX_CHARACTERS = 64 * 1024
 UNCHECKED = "the check for stored secrets was skipped, as the store is locked"
@@ -16,8 +14,8 @@ _SHORTEST_SECRET = 8
 _TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 
-def of(result: Result) -> Result:
-    """Both machines apply it, as one that was deployed a secret has no store that names it."""
+def of(result: TaskResult) -> TaskResult:
+    """Mask and shorten a result. Both machines do so, as each may know secrets the other lacks."""
     if not (result.output or result.errors or result.remember):
         return result
     stored = surface.load()

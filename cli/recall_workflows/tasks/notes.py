@@ -1,7 +1,5 @@
 """What a task wants remembered. It goes to the inbox of the machine that queued the task."""
 
-from __future__ import annotations
-
 import os
 import re
 
@@ -9,9 +7,9 @@ from recall.captures import inbox
 from recall.captures.inbox import Capture
 from recall.errors import RecallError
 from recall.git import repo as repos
-from recall.tasks.task import Result, Task
+from recall.tasks.task import Task, TaskResult
 from recall_workflows.cycle import harvest
-from recall_workflows.cycle.cycle_run import Run
+from recall_workflows.cycle.cycle_run import Upkeep
 
 INVITATION = (
     "\n\nIf you learn something that will still matter later, end your answer with one line"
@@ -25,7 +23,7 @@ def in_answer(answer: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(line.strip() for line in found))[:_MOST]
 
 
-def filed(task: Task, result: Result) -> Result:
+def filed(task: Task, result: TaskResult) -> TaskResult:
     """File the result's notes as a capture. Doing so again adds nothing."""
     if task.origin or "remember" not in task.grants or not result.remember:
         return result
@@ -36,9 +34,9 @@ def filed(task: Task, result: Result) -> Result:
     return result
 
 
-def _file(task: Task, result: Result) -> None:
+def _file(task: Task, result: TaskResult) -> None:
     repo = repos.find(task.repo) if os.path.isdir(task.repo) else None
-    run = Run(repo)
+    run = Upkeep(repo)
     run.make_vault()
     source, note = f"{task.kind}@{result.machine or 'machine'}", f"task-{task.id}"
     text = "".join(f"- {' '.join(line.split())}\n" for line in result.remember[:_MOST])

@@ -1,12 +1,10 @@
 """Entries grouped into components with states. A name decides which native element it is."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from recall.generate.names import Names, ascii_kebab
-from recall.generate.ui.tokens import Entry, Token
+from recall.generate.ui.tokens import ComponentEntry, Token
 
 
 @dataclass(frozen=True)
@@ -62,7 +60,7 @@ STATES = (
     "visited", "selected", "checked", "indeterminate", "invalid", "loading",
     "hover", "focus", "active", "disabled",
 )  # fmt: skip
-"""Where two states hold at once, the later prevails."""
+"""Where two states apply at once, the later one wins."""
 _SPELLINGS = {state: state for state in STATES} | {
     "hovered": "hover",
     "focused": "focus",
@@ -80,7 +78,7 @@ class Component:
     kind: Kind
     styles: dict[tuple[str, ...], dict[str, Token]] = field(default_factory=dict)
     """For each combination of states. The empty one is the component at rest."""
-    entries: dict[tuple[str, ...], Entry] = field(default_factory=dict)
+    entries: dict[tuple[str, ...], ComponentEntry] = field(default_factory=dict)
 
     def has(self, state: str) -> bool:
         return any(state in states for states in self.styles)
@@ -109,7 +107,7 @@ def _kind(name: str) -> Kind:
         name = name.replace(compound, word)
     kinds = [_KINDS[word] for word in name.split("-") if word in _KINDS]
     if kinds[:1] == [_BUTTON] and kinds[-1] not in (_BOX, _TEXT):
-        return _BUTTON  # `button-link` and `button-pill` are looks.
+        return _BUTTON  # `button-link` and `button-pill` are styles of a button.
     specific = [kind for kind in kinds if kind != _KINDS["field"]]
     if specific and specific[-1].is_field:
         return specific[-1]  # `select-field` is a select.
@@ -140,7 +138,7 @@ def _split(name: str, known: set[str]) -> tuple[str, tuple[str, ...]]:
     return "-".join(words), tuple(sorted(states, key=STATES.index))
 
 
-def group(entries: Sequence[Entry]) -> list[Component]:
+def group(entries: Sequence[ComponentEntry]) -> list[Component]:
     taken = Names()
     names = [taken.take(ascii_kebab(entry.name) or "component") for entry in entries]
     components: dict[str, Component] = {}

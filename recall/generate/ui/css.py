@@ -1,11 +1,9 @@
 """Style sheets: the tokens, and each component's rules, which hold no colour of their own."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 from recall.generate.ui.components import Component
-from recall.generate.ui.tokens import Design, Token
+from recall.generate.ui.tokens import DesignSystem, Token
 
 _EDGE = "1px solid var(--color-outline, currentColor)"
 _CONTROL = "background-color: initial; color: inherit; font: inherit; "
@@ -56,7 +54,7 @@ _SELECTORS = {
 }
 
 
-def tokens(design: Design) -> str:
+def tokens(design: DesignSystem) -> str:
     return rule(":root", {token.variable: token.css for token in design.tokens.values()})
 
 
@@ -69,7 +67,7 @@ def _fixed(declarations: str) -> dict[str, str]:
 
 
 def used(styles: Mapping[str, Token]) -> dict[str, str]:
-    """An alias is looked through, so that a part of a page can set the token anew."""
+    """The declarations. An alias gives its target, so that part of a page can override that."""
     found = {css: token.css if token.is_alias else token.use for css, token in styles.items()}
     if {"border-color", "border-width"} & found.keys() and "border" not in found:
         return {"border-style": "solid", "border-width": "1px"} | found
@@ -77,7 +75,7 @@ def used(styles: Mapping[str, Token]) -> dict[str, str]:
 
 
 def component(subject: Component, name: str) -> str:
-    """The rules of the class `name`. States weigh alike, so that their order decides."""
+    """The rules of the class `name`. All states have one specificity, so order decides."""
     kind, own = subject.kind, f".{name}"
     shape = kind.attributes.get("role") or kind.attributes.get("type", "")
     base = _fixed(f"box-sizing: border-box; margin: 0; {_LAYOUTS[kind.layout]}")
