@@ -3,6 +3,8 @@
 It always exits 0. To a client any other code is a verdict, and no fault of ours may be one.
 """
 
+from __future__ import annotations
+
 import sys
 
 from recall import limits, usage

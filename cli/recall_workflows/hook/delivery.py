@@ -224,7 +224,7 @@ class Delivery:
 
 def excluded(session: Session) -> list[str]:
     """The globs of the files that `[deliver]` in either config keeps back."""
-    found = []
+    found: list[Source] = []
     project = [locations.project_config(session.repo)] if session.repo else []
     for config in (locations.personal_config(), *project):
         try:
