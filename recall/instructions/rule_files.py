@@ -109,7 +109,9 @@ def scope_of(name: str, text: str) -> Scope:
         return Scope(BY_GLOB, listed, description)
     if dialect in (_CLAUDE, _WINDSURF) and trigger != "glob":
         return Scope()
-    return Scope(DESCRIBED, (), description) if description else Scope(MANUAL)
+    # Copilot lists every such file to its model, and has no way to mark one as manual.
+    by_model = description or dialect == _COPILOT
+    return Scope(DESCRIBED, (), description) if by_model else Scope(MANUAL)
 
 
 def frontmatter(text: str) -> dict[str, list[str]]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import posixpath
 
-from recall import globs, locations, paths
+from recall import globs, locations, markdown, paths
 from recall.errors import RecallError
 from recall.index.instruction_rows import Instructions, RuleFile
 from recall.index.prepared import Prepared
@@ -19,7 +19,7 @@ from recall_workflows.hook.in_place import LEFT
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection, Iterable, Mapping, Sequence
+    from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
     from typing import Any
 
     from recall_workflows.hook.session import Session
@@ -28,6 +28,7 @@ STARTED, BARE, READ = "started", "bare", "read"
 """Keys of a conversation: its first folder, that it loaded no file, and each file that it read."""
 
 _MOST_PASSAGES, _PASSAGES_ROOM = 3, 2500
+_USUAL_ITEM = 300
 _MOST_IMPORTED, _MOST_NAMED = 50, 8
 
 
@@ -133,15 +134,29 @@ class Delivery:
         order = sorted(sources, key=lambda s: (s.is_file, -s.name.count("/")))
         cut = [s for s in order if not answer.add_all(s, answer.lacking(s))]
         if cut:
-            from recall.relevance import match
-
-            scores = {s.name: match.scores(query, self._terms(s).get) for s in cut}
-            ranked = [(s, number) for s in cut for number in answer.lacking(s)]
-            ranked.sort(key=lambda pair: -scores[pair[0].name].get(pair[1], 0))
-            answer.add_each(ranked)
+            ranked = [entry for s in cut for entry in self._worth(s, answer.lacking(s), query)]
+            ranked.sort(key=lambda entry: -entry[0])
+            answer.add_each((source, number) for _, source, number in ranked)
         if cut := [source for source in cut if answer.lacking(source)]:
             answer.note(_rest(cut))
         return cut
+
+    def _worth(
+        self, source: Source, numbers: Iterable[int], query: str
+    ) -> Iterator[tuple[float, Source, int]]:
+        """What each passage gives for its room.
+
+        All of them apply. Prose is worth more than code, and a file states its general rules first.
+        Words shared with `query` add to that.
+        """
+        from recall.relevance import match
+
+        scores = match.scores(query, self._terms(source).get)
+        for number in numbers:
+            text = source.passages[number].text
+            prose = sum(map(len, markdown.without_fences(text.split("\n")))) / len(text)
+            shared = scores.get(number, 0) / match.ENOUGH * min(1, _USUAL_ITEM / len(text))
+            yield prose / 2 - number / len(source.passages) + shared, source, number
 
     def _add_best(self, answer: Answer, left: Sequence[Source], query: str) -> None:
         """The few passages that bear most on `query`, or none."""
