@@ -81,7 +81,9 @@ class Protocol(Record):
 
 PROTOCOLS = {
     "claude": Protocol(
-        reads_files_after_start=True, loading_tools=("Read",), bare_subagents=("Explore", "Plan")
+        reads_files_after_start=True,
+        loading_tools=("Read", "Write", "Edit"),
+        bare_subagents=("Explore", "Plan"),
     ),
     "codex": Protocol(counts_bytes=True),
     "gemini": Protocol(

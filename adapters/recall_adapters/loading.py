@@ -82,6 +82,14 @@ def arrived(agent: Agent, cwd: str, top: str, read: Sequence[str]) -> list[Loade
     ]
 
 
+def ever(agent: Agent, cwd: str, top: str, below: Sequence[str]) -> list[LoadedFile]:
+    """The files that the agent may come to load, where instruction files govern these folders."""
+    loader = _started(agent, cwd, top)
+    if loader.reading.below:
+        loader.later([folder for folder in below if folder != cwd and paths.inside(folder, cwd)])
+    return [file for file in loader.files if file.text]
+
+
 def _applies(file: LoadedFile, path: str, top: str) -> bool:
     """Whether a rule file that waits for a matching file is loaded with the one at `path`."""
     inside = paths.inside(file.path, top)

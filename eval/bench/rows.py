@@ -82,8 +82,8 @@ def _remember(scene: str) -> Step:
     return step
 
 
-def _hook(space: Workspace, name: str, turn: int, *, answers: bool, **fields: object) -> Sample:
-    event = {"hook_event_name": name, "session_id": f"{name}-{turn}", **fields}
+def _hook(space: Workspace, name: str, turn: object, *, answers: bool, **fields: object) -> Sample:
+    event = {"hook_event_name": name, "session_id": f"talk-{turn}", **fields}
     sample = space.recall("hook", "--agent", "claude", stdin=json.dumps(event))
     if bool(sample.out) != answers:  # A hook that fails exits 0 too, and quickly.
         raise BenchError(f"the {name} hook answered {sample.out!r}")
@@ -91,7 +91,7 @@ def _hook(space: Workspace, name: str, turn: int, *, answers: bool, **fields: ob
 
 
 def _start_hook(scenes: Scenes, turn: int) -> Sample:
-    return _hook(scenes.hooked, "SessionStart", turn, answers=True, source="startup")
+    return _hook(scenes.hooked, "SessionStart", f"start-{turn}", answers=True, source="startup")
 
 
 def _prompt_hook(scene: str) -> Step:
@@ -115,6 +115,19 @@ def _edit_hook(scenes: Scenes, turn: int) -> Sample:
     return _hook(scenes.hooked, "PreToolUse", turn, answers=turn % 4 == 0, **fields)
 
 
+def _in_place_start(scenes: Scenes, turn: object) -> Sample:
+    return _hook(scenes.instructed, "SessionStart", turn, answers=True, source="startup")
+
+
+def _in_place_tool(folder: str, *, answers: bool) -> Step:
+    def step(scenes: Scenes, turn: int) -> Sample:
+        _in_place_start(scenes, session := f"{folder}-{turn}")
+        fields = {"tool_name": "Bash", "tool_input": {"command": f"ls -l src/{folder}/m0"}}
+        return _hook(scenes.instructed, "PreToolUse", session, answers=answers, **fields)
+
+    return step
+
+
 ROWS = (
     Row("index", _first_index("docs"), "reference build", _reference_build, 1.5, 150, heavy=True),
     Row("search", _keywords("docs"), "sweep floor", _sweep, 1.6),
@@ -130,6 +143,9 @@ ROWS = (
     Row("hook-docs", _prompt_hook("hooked_docs"), "sweep floor", _sweep, 1.6),
     Row("hook-shell", _shell_hook, "import floor", _imports, 1.5),
     Row("hook-edit", _edit_hook, "import floor", _imports, 1.5),
+    Row("place-start", _in_place_start, "import floor", _imports, 2),
+    Row("place-quiet", _in_place_tool("p40", answers=False), "import floor", _imports, 1.6),
+    Row("place-deliver", _in_place_tool("p0", answers=True), "import floor", _imports, 2.5),
     Row("compile", _compile, "import floor", _imports, 5),
     Row("remember", _remember("claims"), "import floor", _imports, 9),
     Row("remember-10x", _remember("many_claims"), "remember", _remember("claims"), 10),

@@ -75,6 +75,24 @@ class Scenes:
         """The corpus, never indexed, with the same claims."""
         return self._with_mixed_claims(self._copies("hooked-docs", 1))
 
+    @cached_property
+    def instructed(self) -> Workspace:
+        """Forty instruction files among the tracked source files, and no claim.
+
+        Two are at the top, eight are rules with globs, and each of the rest has a folder.
+        """
+        space = Workspace(self._root / "instructed")
+        for n in range(self.scaled(_TRACKED)):
+            corpus.write(space.repo / f"src/p{n % 60}/m{n // 600}/f{n}.py", f"value = {n}\n")
+        heads = {"CLAUDE.md": "", "AGENTS.md": ""}
+        heads |= {f".cursor/rules/r{n}.mdc": f"---\nglobs: **/*.x{n}\n---\n" for n in range(8)}
+        heads |= {f"src/p{n}/AGENTS.md": "" for n in range(30)}
+        for name, head in heads.items():
+            items = "".join(f"- {self._prose.sentence()}\n" for _ in range(30))
+            corpus.write(space.repo / name, f"{head}# {self._prose.words(2)}\n\n{items}")
+        space.track()
+        return space
+
     def request(self, turn: int) -> str:
         """A prompt that bears on a different fact each turn."""
         return (

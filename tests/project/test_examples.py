@@ -47,6 +47,11 @@ class Scenes:
         box.recall("install", "codex")
 
     @staticmethod
+    def instructions(box):
+        box.write("CLAUDE.md", "# Notes\n\n- Keep it simple.\n")
+        box.write("web/AGENTS.md", "# Web\n\n- Never edit `dist/`.\n")
+
+    @staticmethod
     def compiler(box):
         box.write("CLAUDE.md", "# Notes\n")
         box.claim("pref-a", "Use pnpm, never npm", modality="must", why="the lockfile is pnpm's")

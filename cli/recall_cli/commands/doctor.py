@@ -11,6 +11,7 @@ from recall import paths
 from recall.errors import FOUND_SOMETHING
 from recall.git import repo
 from recall_cli import options, output, progress
+from recall_cli.views import reach_view
 
 if TYPE_CHECKING:
     from recall.finding import Finding
@@ -49,6 +50,8 @@ def command(names: tuple[str, ...], as_json: bool) -> int:
     top = here.top if here else None
     with progress.Clock("examining"):
         reports, faults = doctor.examine(here, names)
+    if not as_json:
+        reach_view.print_summary(reports)
     for report in reports:
         if as_json:
             _print_records(report, top)
@@ -95,7 +98,7 @@ def _print_records(report: Report, top: str | None) -> None:
     name, setup = report.agent.name, report.setup
     parts = {"hooks": setup.hooks, "mcp": setup.mcp, "skills": setup.skills}
     state = {"present": report.present, "delivery": report.delivery}
-    output.record({"kind": "agent", "agent": name, **state, **parts})
+    output.record({"kind": "agent", "agent": name, **state, **parts, **reach_view.fields(report)})
     for file in report.files:
         fields = {"path": paths.shown(file.path, top), "bytes": file.size, "state": file.state}
         output.record({"kind": "file", "agent": name, **fields})

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
     from typing import Any
 
+    from recall.git.repo import Repo
     from recall_workflows.hook.session import Session
 
 STARTED, BARE, READ = "started", "bare", "read"
@@ -209,7 +210,7 @@ class Delivery:
 
     def _is_excluded(self, name: str) -> bool:
         if self._excluded is None:
-            self._excluded = excluded(self._session)
+            self._excluded = excluded(self._session.repo)
         return any(globs.matches(glob, name) for glob in self._excluded)
 
     def _keys(self, file: LoadedFile) -> list[str]:
@@ -237,10 +238,10 @@ class Delivery:
         return Prepared(self._session.db, f"{kind} {source.name!a}", key, make)
 
 
-def excluded(session: Session) -> list[str]:
+def excluded(repo: Repo | None) -> list[str]:
     """The globs of the files that `[deliver]` in either config keeps back."""
-    found: list[Source] = []
-    project = [locations.project_config(session.repo)] if session.repo else []
+    found: list[str] = []
+    project = [locations.project_config(repo)] if repo else []
     for config in (locations.personal_config(), *project):
         try:
             found += map(str, config.get("deliver.exclude"))

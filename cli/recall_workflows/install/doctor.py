@@ -27,6 +27,7 @@ from recall_compiler.tree import WorkTree
 from recall_workflows.compile import project_files, user_files
 from recall_workflows.hook import context_text
 from recall_workflows.install import agent_files, doctor_setup, install
+from recall_workflows.install.doctor_reach import HandWritten, Reach
 from recall_workflows.install.doctor_setup import Setup
 
 ENFORCED, LIKELY = "enforced", "likely"
@@ -58,6 +59,8 @@ class Report(NamedTuple):
     files: list[LoadedFile]
     rules: list[Arrival]
     findings: list[Finding]
+    reach: Reach | None = None
+    """Of the repo's hand-written text, for an agent that is examined in a repo."""
 
     @property
     def delivery(self) -> str:
@@ -81,7 +84,12 @@ def examine(repo: Repo | None, names: Sequence[str]) -> tuple[list[Report], list
     survey = _survey(repo)
     targeted = _targeted(repo) if repo and PROJECT in survey.plans else set()
     reports = [_report(agent, survey, bool(names), agent.name in targeted) for agent in chosen]
-    return reports, survey.faults
+    if repo is None:
+        return reports, survey.faults
+    text = HandWritten(repo)
+    here = os.path.realpath(survey.cwd)
+    reports = [r._replace(reach=text.reach(r.agent, here)) if r.examined else r for r in reports]
+    return reports, survey.faults + text.faults
 
 
 def _targeted(repo: Repo) -> set[str]:
@@ -138,7 +146,7 @@ def _arrivals(
     live = [claim for claim in standing.live(claims) if claim.binding]
     losers, copies = standing.overridden(standing.live(claims)), held.copies(files, claims)
     served = whole = ()
-    if setup.hooks == doctor_setup.ACTIVE and agent.name in PROTOCOLS:
+    if hooked := setup.hooks == doctor_setup.ACTIVE and agent.name in PROTOCOLS:
         protocol, today = PROTOCOLS[agent.name], time.strftime("%Y-%m-%d")
         _, served, whole = context_text.start(survey.catalog, files, survey.top, protocol, today)
     later = {file.path for file in files if file.state == loading.ON_DEMAND}
@@ -147,15 +155,18 @@ def _arrivals(
     for claim in live:
         found, key = copies.get(claim.path, []), (claim.scope, claim.id)
         through = [copy.path for copy in found] + ([BY_HOOK] if key in served else [])
+        by_path = hooked and claim.paths and survey.top
         if claim in losers:
             state = OVERRIDDEN
         elif len(through) > twins[claim.statement]:
             state = DOUBLED
         elif through:
             state = SCOPED if later.issuperset(through) else ONCE
+        elif by_path:
+            state, through = SCOPED, [BY_HOOK]
         else:
             state = _absence(claim, survey)
-        full = key in whole or any(copy.whole for copy in found)
+        full = key in whole or (state == SCOPED and not found) or any(copy.whole for copy in found)
         arrivals.append(Arrival(claim, state, through, bool(through) and not full))
     sound = {copy.line for claim in live for copy in copies.get(claim.path, ())}
     for claim in claims:

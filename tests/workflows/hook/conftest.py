@@ -42,7 +42,7 @@ class Client:
     def tool(self, name, cwd=None, **given):
         """The reason for a refusal, or nothing."""
         answer = self.send(EVENTS[self.agent][1], tool_name=name, tool_input=given, cwd=cwd)
-        if answer is None:
+        if answer is None or "additionalContext" in answer.get("hookSpecificOutput", ()):
             return ""
         if self.agent == "gemini":
             assert answer == {"decision": "deny", "reason": answer["reason"]}
@@ -51,6 +51,17 @@ class Client:
         verdict = {"permissionDecision": "deny", "permissionDecisionReason": reason}
         assert answer == {"hookSpecificOutput": {"hookEventName": "PreToolUse", **verdict}}
         return reason
+
+    def uses(self, name, given, **fields):
+        """The context that comes with a tool, from the event that this agent takes it on."""
+        event = "AfterTool" if self.agent == "gemini" else "PreToolUse"
+        return self.context(event, tool_name=name, tool_input=given, **fields)
+
+    def runs(self, line, **fields):
+        return self.uses(EVENTS[self.agent][2], {"command": line}, **fields)
+
+    def reads(self, name, **fields):
+        return self.uses("Read", {"file_path": str(self.box.repo / name)}, **fields)
 
     def shell(self, line, **given):
         return self.tool(EVENTS[self.agent][2], command=line, **given)
