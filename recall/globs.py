@@ -5,9 +5,7 @@ A glob comes from a repo that may be hostile, so it is never made into a regular
 
 from __future__ import annotations
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence
 
 _MOST_ALTERNATIVES = 64
 

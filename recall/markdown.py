@@ -5,9 +5,7 @@ Block version 1 places its markers by `frontmatter_end` and `fences`, so their a
 
 from __future__ import annotations
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 
 def frontmatter_end(lines: Sequence[str]) -> int:

@@ -6,13 +6,10 @@ Both records are conveniences: where they cannot be written, the claim is served
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 
 from recall import files, locations, stamps
 from recall.errors import StorageError
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
 
 LOG_NAME = "usage.log"
 MOST_LOG_BYTES = 1024 * 1024

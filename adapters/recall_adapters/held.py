@@ -5,14 +5,12 @@ Lines are matched by their words. Rendering each rule to compare it would cost a
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator, Sequence
+
 from recall.record import Record
 from recall.vault.claim import Claim
 from recall_adapters import loading
 from recall_compiler.core.line_parts import NEGATIONS, SCOPE, WHY, pointer
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator, Sequence
 
 
 class Copy(Record):

@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 
 from recall import files, limits, locations, markdown, paths
 from recall.instructions import imports
 from recall.instructions.agent import Agent, Reading
 from recall.record import Record
 from recall_adapters.settings import peek
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
 
 WHOLE, CUT, DROPPED, HIDDEN, OUTSIDE, ON_DEMAND = (
     "loaded", "cut", "dropped", "hidden", "not-imported", "on-demand",

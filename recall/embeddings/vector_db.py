@@ -9,6 +9,7 @@ import os
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict
+from typing import get_type_hints
 
 import apsw
 
@@ -142,8 +143,8 @@ class VectorStore:
         values: dict[str, object] = dict(db.meta(self.db))
         if values.pop("format", None) != FORMAT:
             return None
-        types = {name: type(value).__name__ for name, value in values.items()}
-        if types != Identity.__annotations__:
+        types = {name: type(value) for name, value in values.items()}
+        if types != get_type_hints(Identity):
             raise db.Damaged
         return Identity(**values)  # type: ignore[arg-type]
 

@@ -4,16 +4,13 @@ from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Iterator
 
 from recall import paths
 from recall.guard import shell, wrappers
 from recall.guard.options import is_option, letters
 from recall.guard.shell import Simple
 from recall.record import Record
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
 
 _DEEPEST = 16
 _MOST_EXPORTED = 64

@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from itertools import takewhile
 
 from recall.guard import options
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
 
 _SHELLS = frozenset("sh bash zsh dash ksh ash fish".split())
 _SHELL_OPTIONS = "-o -O --rcfile --init-file"

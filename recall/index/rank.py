@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from math import log
 
 from recall.english.stop_words import STOPWORDS
 from recall.index.query import Query
 from recall.record import Record
 from recall.vault.claim import ACTIVE, PROPOSED
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
 
 COLUMN_WEIGHTS = (2, 4, 1, 4, 1, 0.1)
 """Path, title, trail, heading, body, and markup such as link targets."""

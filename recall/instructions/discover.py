@@ -47,7 +47,7 @@ def loaded_files(repo: Repo) -> list[str]:
     """The team's instruction files, this clone's own at the top, and the text that they import."""
 
     def resolve(name: str) -> str | None:
-        path = os.path.join(repo.top, name)
+        path = os.path.join(repo.top, name.rstrip(".,;:!?)"))  # It may end a sentence.
         if "\0" in name or not (os.path.isfile(path) and paths.stays_in_tree(path, repo.top)):
             return None
         real = paths.shown(os.path.realpath(path), repo.top)

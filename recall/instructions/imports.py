@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from recall import markdown
+from collections.abc import Callable, Iterable
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
+from recall import markdown
 
 DEPTH = 5
 """How many files long a chain of imports may be."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 
 from recall import files, limits
 from recall.errors import BadFile, StorageError
@@ -11,10 +12,6 @@ from recall.record import Record
 from recall.vault import layers
 from recall.vault.claim import ACTIVE, SUPERSEDED, Claim
 from recall.vault.layers import Layer
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
 
 Parsed = tuple[Claim | None, list[Finding]]
 """What one file holds: its claim, unless the file is broken, and the findings on it."""

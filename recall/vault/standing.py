@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from recall.vault.claim import ACTIVE, LAYERS, Claim, Identity
+from collections.abc import Sequence
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
+from recall.vault.claim import ACTIVE, LAYERS, Claim, Identity
 
 
 def may_retire(winner: Claim, loser: Claim) -> bool:

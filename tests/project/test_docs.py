@@ -86,7 +86,7 @@ def test_the_readme_leads_to_every_page():
 
 
 def test_the_architecture_page_names_real_files_and_every_folder():
-    named = set(re.findall(r"`([\w/]+(?:\.py|/))`", read("docs/architecture.md")))
+    named = set(re.findall(r"`([\w/]+(?:\.py|/))`", text("docs/architecture.md")))
     tops = ("recall", "cli", "compiler", "adapters", "eval")
     sources = [path for top in tops for path in (ROOT / top).rglob("*.py")]
     real = {f"{path.as_posix()}" for path in sources} | {f"{p.parent.as_posix()}/" for p in sources}

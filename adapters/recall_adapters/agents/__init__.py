@@ -6,12 +6,9 @@ Plugins add records of the same kind. They are not looked for when a built-in on
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 
 from recall.instructions.agent import Agent
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
 
 
 def names() -> list[str]:

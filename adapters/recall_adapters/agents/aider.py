@@ -3,13 +3,10 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 
 from recall.instructions.agent import Agent, Reading
 from recall_adapters.settings import peek
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
 
 _SETTINGS = ".aider.conf.yml"
 _LOADER = "# Written by `recall compile`. Once you edit it, it is yours.\nread: [AGENTS.md]\n"

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from recall.instructions.agent import JSON, Agent, Hooks, Reading, Server
 from recall_adapters.settings import peek
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
 
 _WHICH_FILES = ("pluginConfigs", "agents-md@builtin", "options", "instructionFiles")
 

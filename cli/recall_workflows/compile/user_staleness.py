@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 from zlib import crc32
 
 from recall import __version__, config, files, locations
 from recall.vault.catalog import Catalog
 from recall.vault.claim import GLOBAL
 from recall_adapters.settings import peek
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
 
 
 def is_stale(catalog: Catalog) -> bool:

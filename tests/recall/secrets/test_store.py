@@ -157,7 +157,7 @@ def test_a_terminal_is_asked_for_the_value_and_twice_for_a_new_passphrase(box):
 
 @pytest.mark.slow
 def test_the_keyring_unlocks_the_store_and_follows_a_rotation(keeper, value):
-    from secret_service import secret_service
+    from helpers.secret_service import secret_service
 
     assert "RECALL_PASSPHRASE" in keeper.recall("secret", "keyring", code=6).err
     with secret_service(keeper):

@@ -20,7 +20,7 @@ TASKS, KILLS = map(int, FIRST_ENV.get("RECALL_TEST_KILLS", "12,2").split(","))
 QUEUE_MANY = """
 import sys
 from recall.tasks.task import Task
-from recall_workflows.tasks import queue
+from recall.tasks import queue
 with queue.opened() as opened:
     for number in range(int(sys.argv[1])):
         script = "echo $RECALL_TASK >> ~/starts; sleep 0.03; echo $RECALL_TASK | tee -a ~/ends\\n"
