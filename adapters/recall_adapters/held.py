@@ -5,16 +5,13 @@ Lines are matched by their words. Rendering each rule to compare it would cost a
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator, Sequence
+
 from recall.instructions.passages import key_of
 from recall.record import Record
 from recall.vault.claim import Claim
+from recall_adapters import loading
 from recall_compiler.core.line_parts import NEGATIONS, SCOPE, WHY, pointer
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator, Sequence
-
-    from recall_adapters import loading
 
 
 class Copy(Record):
@@ -27,12 +24,10 @@ class Copy(Record):
 
 def copies(files: Sequence[loading.LoadedFile], claims: Iterable[Claim]) -> dict[str, list[Copy]]:
     """By claim path, every line of `files` that holds that rule."""
-    from recall_adapters.loading import CUT
-
     lines: dict[str, list[tuple[str, str]]] = {}
     for file in files:
         arrived = file.text.split("\n")
-        for line in arrived[:-1] if file.state == CUT else arrived:
+        for line in arrived[:-1] if file.state == loading.CUT else arrived:
             if line.startswith("- "):
                 lines.setdefault(_words(line[2:].rstrip()), []).append((file.path, line))
     binding = [claim for claim in claims if claim.modality]

@@ -104,7 +104,7 @@ def measure(source: Path, arm: str, chatter: list[str], root: Path) -> Score:
         silent.append(not talk.text)
     if changed := space.run("git", "diff", "--name-only").out:
         raise BenchError(f"the hooks changed {changed}")
-    return Score(*map(mean, (arrived, at_start, in_all, silent)))
+    return Score(mean(arrived), mean(at_start), mean(in_all), mean(silent))
 
 
 def misses(arm: str, score: Score, hooks: Score | None) -> bool:
