@@ -35,7 +35,7 @@ def guarding(claims: Sequence[Claim]) -> list[Claim]:
     """
     personal = standing.prevailing([claim for claim in claims if claim.layer != PROJECT])
     project = standing.live([claim for claim in claims if claim.layer == PROJECT])
-    return [c for c in (*personal, *project) if c.deny_commands or c.deny_paths or c.deny_text]
+    return [c for c in (*personal, *project) if c.guarded]
 
 
 class Judge:

@@ -17,7 +17,7 @@ from recall.index.claims_db import CLAIM_COLUMNS, ClaimsDb, checksum
 from recall.vault import catalog
 from recall.vault import layers as vault_layers
 from recall.vault.catalog import Catalog, Parsed
-from recall.vault.claim import ACTIVE, PRIVATE, Claim
+from recall.vault.claim import ACTIVE, GUARD_LISTS, PRIVATE, Claim
 from recall.vault.layers import Layer
 
 TYPE_CHECKING = False
@@ -34,7 +34,7 @@ _SELECT = f"SELECT mark, checksum, findings, {CLAIM_COLUMNS} FROM claims WHERE p
 _INSERT = f"INSERT OR REPLACE INTO claims VALUES ({','.join('?' * (4 + len(Claim._fields)))})"
 # The guarded claims, and those that may retire or override one.
 _FOR_GUARDS = (
-    f"status = '{ACTIVE}' AND (deny_commands || deny_paths || deny_text || supersedes != ''"
+    f"status = '{ACTIVE}' AND ({' || '.join(GUARD_LISTS)} || supersedes != ''"
     f" OR layer = '{PRIVATE}') ORDER BY path"
 )
 

@@ -17,6 +17,11 @@ ID_PREFIXES = {
     "correction": "cor",
 }
 HUMAN = "human"
+DENY, ASK, WARN = GUARD_LEVELS = ("deny", "ask", "warn")
+COMMIT, PUSH, STOP = OCCASIONS = ("commit", "push", "stop")
+GUARD_LISTS = ("deny_commands", "deny_paths", "deny_text", "require_commands", "require_paths")
+"""A claim with any of these has a guard."""
+GUARD_FIELDS = (*GUARD_LISTS, "allow_commands", "guard_level", "require_before")
 
 Identity = tuple[str, str]
 
@@ -55,6 +60,11 @@ class Claim(Record):
     deny_commands: tuple[str, ...] = ()
     deny_paths: tuple[str, ...] = ()
     deny_text: tuple[str, ...] = ()
+    allow_commands: tuple[str, ...] = ()
+    guard_level: str = ""
+    require_commands: tuple[str, ...] = ()
+    require_before: str = ""
+    require_paths: tuple[str, ...] = ()
     layer: str = PROJECT
     scope: str = PROJECT
     path: str = ""
@@ -67,6 +77,19 @@ class Claim(Record):
     @property
     def binding(self) -> bool:
         return self.status == ACTIVE and bool(self.modality) and not self.intent
+
+    @property
+    def guarded(self) -> bool:
+        return any(getattr(self, name) for name in GUARD_LISTS)
+
+    @property
+    def level(self) -> str:
+        return self.guard_level or DENY
+
+    @property
+    def occasion(self) -> str:
+        """What the required commands must come before."""
+        return self.require_before or COMMIT
 
     @property
     def identity(self) -> Identity | None:

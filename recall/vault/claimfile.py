@@ -12,9 +12,11 @@ from recall.finding import Finding
 from recall.vault import frontmatter
 from recall.vault.claim import (
     ACTIVE,
+    GUARD_LEVELS,
     HUMAN,
     ID_PREFIXES,
     MODALITIES,
+    OCCASIONS,
     PRIORITIES,
     SCHEMA_VERSION,
     STATUSES,
@@ -28,7 +30,8 @@ FIELDS = (
     "schema_version", "id", "title", "type", "scope", "subject", "relation", "identity",
     "modality", "priority", "paths", "topics", "status", "supersedes", "intent", "distinct_from",
     "source", "evidence", "origin", "created", "modified", "review_after", "expires", "confidence",
-    "half_life_days", "deny_commands", "deny_paths", "deny_text",
+    "half_life_days", "deny_commands", "deny_paths", "deny_text", "allow_commands", "guard_level",
+    "require_commands", "require_before", "require_paths",
 )  # fmt: skip
 _BARE = ("schema_version", "created", "modified", "review_after", "expires")
 _NUMBERS = ("confidence", "half_life_days")
@@ -87,6 +90,11 @@ def parse(data: bytes, path: str, layer: str, scope: str) -> tuple[Claim, list[F
         deny_commands=fields.items("deny_commands"),
         deny_paths=fields.items("deny_paths"),
         deny_text=fields.items("deny_text"),
+        allow_commands=fields.items("allow_commands"),
+        guard_level=fields.choice("guard_level", GUARD_LEVELS, ""),
+        require_commands=fields.items("require_commands"),
+        require_before=fields.choice("require_before", OCCASIONS, ""),
+        require_paths=fields.items("require_paths"),
         layer=layer,
         scope=scope,
         path=path,

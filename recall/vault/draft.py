@@ -8,7 +8,15 @@ from recall import credentials, limits, patterns
 from recall.english import wording
 from recall.errors import Refused, UsageError, did_you_mean
 from recall.vault import claimfile, naming
-from recall.vault.claim import ID_PREFIXES, MODALITIES, PRIORITIES, Claim
+from recall.vault.claim import (
+    GUARD_LEVELS,
+    GUARD_LISTS,
+    ID_PREFIXES,
+    MODALITIES,
+    OCCASIONS,
+    PRIORITIES,
+    Claim,
+)
 
 NO_MODALITY = "none"
 
@@ -35,6 +43,11 @@ class Draft(NamedTuple):
     deny_commands: tuple[str, ...] = ()
     deny_paths: tuple[str, ...] = ()
     deny_text: tuple[str, ...] = ()
+    allow_commands: tuple[str, ...] = ()
+    guard_level: str = ""
+    require_commands: tuple[str, ...] = ()
+    require_before: str = ""
+    require_paths: tuple[str, ...] = ()
 
     @property
     def stated(self) -> list[str]:
@@ -57,9 +70,11 @@ def checked(draft: Draft) -> Draft:
     _check_choice("type", draft.type, ID_PREFIXES)
     _check_choice("modality", draft.modality, (*MODALITIES, NO_MODALITY))
     _check_choice("priority", draft.priority, PRIORITIES)
-    if (draft.deny_commands or draft.deny_paths or draft.deny_text) and not _modality(draft):
+    _check_choice("level", draft.guard_level, GUARD_LEVELS)
+    _check_choice("moment", draft.require_before, OCCASIONS)
+    guards = [guard for name in (*GUARD_LISTS, "allow_commands") for guard in getattr(draft, name)]
+    if guards and not _modality(draft):
         raise UsageError("a fact binds no one, so it takes no guard; record a rule instead")
-    guards = (*draft.deny_commands, *draft.deny_paths, *draft.deny_text)
     if any(len(guard) > limits.GUARD_CHARACTERS for guard in guards):
         raise Refused(
             f"a guard is over {limits.GUARD_CHARACTERS:,} characters; give several short ones"
