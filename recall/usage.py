@@ -6,6 +6,7 @@ Both records are conveniences: where they cannot be written, the claim is served
 from __future__ import annotations
 
 import os
+import time
 from collections.abc import Iterable, Sequence
 
 from recall import files, locations, stamps
@@ -16,6 +17,7 @@ MOST_LOG_BYTES = 1024 * 1024
 MOST_CONVERSATIONS = 400
 
 _CONVERSATIONS = "conversations"
+_LINE_END = "\x1e"
 
 
 def record(how: str, top: str | None, claims: Sequence[tuple[str, str]]) -> None:
@@ -53,8 +55,9 @@ class Conversation:
         self._folder = os.path.join(locations.data_folder(), _CONVERSATIONS)
         name = locations.repo_id(f"{agent}-{session.encode(errors='replace').decode()}")
         self._path = os.path.join(self._folder, name) if session else None
+        self.is_kept = bool(session)
         self._given: set[str] | None = None
-        self._turn: int | None = None
+        self._lock: int | None = None
 
     def given(self) -> set[str]:
         if self._given is None:
@@ -69,22 +72,51 @@ class Conversation:
         """What follows `kind` in each key that starts with it."""
         return sorted(key[len(kind) + 1 :] for key in self.given() if key.startswith(f"{kind} "))
 
-    def take_turn(self) -> None:
+    def lock(self) -> None:
         """Wait for the conversation's other hooks, until `close`. An agent runs tools at once."""
-        if self._path and self._turn is None:
+        if self._path and self._lock is None:
             is_new = not os.path.exists(self._path)
-            self._turn, self._given = _opened(self._path), None
-            if self._turn is not None:
-                files.lock_handle(self._turn)
+            self._lock, self._given = _opened(self._path), None
+            if self._lock is not None:
+                files.lock_handle(self._lock)
             if is_new:
                 self._drop_oldest()
 
     def add(self, keys: Iterable[str]) -> None:
         if new := [key for key in dict.fromkeys(keys) if key not in self.given()]:
-            self.take_turn()
+            self.lock()
             self.given().update(new)
             if self._path:
                 _append(self._path, [key for key in new if "\n" not in key])
+
+    def hold(self, text: str) -> None:
+        """Keep a remark for a client that takes context only after its tool has run."""
+        if text:
+            self.add([f"held {time.time_ns()} {text.replace(chr(10), _LINE_END)}"])
+
+    def release(self) -> str:
+        """The remarks held since the last call."""
+        held = [key.partition(" ")[::2] for key in self.named("held")]
+        new = {mark: text for mark, text in held if f"released {mark}" not in self.given()}
+        self.add(f"released {mark}" for mark in new)
+        return "\n\n".join(new.values()).replace(_LINE_END, "\n")
+
+    def keep_turn(self, note: bytes) -> None:
+        """Keep the note of a turn's start. It outlasts a compaction in the turn."""
+        if self._path:
+            # Not through `files.write`, whose two syncs would slow every prompt.
+            path, temp = f"{self._path}.turn", f"{self._path}.{os.getpid()}"
+            if (handle := _opened(temp)) is not None:
+                with open(handle, "wb") as file:
+                    file.write(note)
+                os.replace(temp, path)
+
+    def take_turn_note(self) -> bytes | None:
+        """The note, once."""
+        if self._path and (note := files.read(f"{self._path}.turn")) is not None:
+            files.remove(f"{self._path}.turn", note)
+            return note
+        return None
 
     def clear(self) -> None:
         self.close()
@@ -96,9 +128,9 @@ class Conversation:
             pass
 
     def close(self) -> None:
-        if self._turn is not None:
-            os.close(self._turn)
-            self._turn = None
+        if self._lock is not None:
+            os.close(self._lock)
+            self._lock = None
 
     def _drop_oldest(self) -> None:
         try:

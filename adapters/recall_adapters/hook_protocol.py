@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
     from recall.guard.edits import FileEdit
 
-START, PROMPT, TOOL, AFTER_TOOL = "start", "prompt", "tool", "after-tool"
+START, PROMPT, TOOL, AFTER_TOOL, STOP = "start", "prompt", "tool", "after-tool", "stop"
 CONTEXT_CAP = 9_800
 """Claude Code cuts context at 10,000 characters and Codex at as many bytes. Our JSON fits too."""
 
@@ -26,10 +26,22 @@ _KINDS = {
     "BeforeTool": TOOL,
     "PostToolUse": AFTER_TOOL,
     "AfterTool": AFTER_TOOL,
+    "Stop": STOP,
+    "AfterAgent": STOP,
 }
-_SHELL_TOOLS = ("Bash", "PowerShell", "run_shell_command", "shell", "shell_command", "exec_command")
+_SHELL_TOOLS = (
+    "Bash",
+    "PowerShell",
+    "Monitor",
+    "run_shell_command",
+    "shell",
+    "shell_command",
+    "exec_command",
+)
 _EDIT_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit", "write_file", "replace")
 _READ_TOOLS = ("Read", "read_file")
+_FAILURE_FIELDS = ("exit_code", "exitCode", "error", "interrupted", "backgroundTaskId")
+_STATUS_LINES = ("exit code: ", "process exited with code ")
 _JSON_ESCAPES = {code: f"\\u{code:04x}" for code in range(32)} | {
     10: "\\n",
     34: '\\"',
@@ -48,6 +60,8 @@ class Protocol(Record):
     expands_mentions: bool = False
     denies_by_decision: bool = False
     reads_files_after_start: bool = False
+    can_ask: bool = False
+    """Whether a hook can have it put a tool call to the user. Headless Gemini would wait for ever."""
     cap: int = CONTEXT_CAP
     """The most that one answer may cost."""
     context_before_tool: bool = True
@@ -73,15 +87,21 @@ class Protocol(Record):
             text = text.replace("@", "\\@")
         return _specific(event, additionalContext=text)
 
-    def denial(self, event: Event, reason: str) -> str:
+    def decision(self, event: Event, level: str, reason: str) -> str:
+        """Hold a tool call up. `level` is `deny` or `ask`."""
         if self.denies_by_decision:
-            return _object(decision="deny", reason=reason)
-        return _specific(event, permissionDecision="deny", permissionDecisionReason=reason)
+            return _object(decision=level, reason=reason)
+        return _specific(event, permissionDecision=level, permissionDecisionReason=reason)
+
+    def go_on(self, reason: str) -> str:
+        """Keep the agent from ending its turn."""
+        return _object(decision="block", reason=reason)
 
 
 PROTOCOLS = {
     "claude": Protocol(
         reads_files_after_start=True,
+        can_ask=True,
         loading_tools=("Read", "Write", "Edit"),
         bare_subagents=("Explore", "Plan"),
     ),
@@ -119,6 +139,18 @@ class Event(Record):
         if self.text("tool_name") not in _READ_TOOLS or not name:
             return "", False
         return self._path(name), not given.keys() & {"offset", "limit", "start_line", "end_line"}
+
+    def passed(self) -> bool:
+        """After a shell tool: whether it has ended, and the client reports no failure."""
+        given, answer = self._input(), self.fields.get("tool_response")
+        fields = answer if isinstance(answer, dict) else {"output": answer}
+        later = given.get("run_in_background") or given.get("is_background")
+        if later or self.text("tool_name") == "Monitor" or any(map(fields.get, _FAILURE_FIELDS)):
+            return False
+        # Gemini CLI states the status in a line of the output.
+        lines = _text(fields, "llmContent", "output").lower().split("\n")
+        states = [line.rpartition(" ")[2] for line in lines if line.startswith(_STATUS_LINES)]
+        return states[-1:] in ([], ["0"])
 
     def prompt(self) -> str:
         """What the user typed. Headless Gemini puts the start-up hooks' text before it."""

@@ -9,6 +9,7 @@ import sys
 
 from recall import limits, usage
 from recall.errors import RecallError, UsageError
+from recall.vault.claim import WARN
 from recall_cli import output
 
 TYPE_CHECKING = False
@@ -47,9 +48,9 @@ def _answer(args: list[str]) -> None:
         if event.kind == hook_protocol.START:
             _on_start(session, event)
         elif event.kind == hook_protocol.PROMPT:
-            from recall_workflows.hook import context
-
-            _send_context(session, event, context.for_prompt(session, event.prompt()))
+            _on_prompt(session, event)
+        elif event.kind == hook_protocol.STOP:
+            _on_stop(session, event)
         else:
             _on_tool(session, event, before=event.kind == hook_protocol.TOOL)
 
@@ -70,21 +71,48 @@ def _on_start(session: Session, event: Event) -> None:
         context.refresh_user_level(session)
 
 
+def _on_prompt(session: Session, event: Event) -> None:
+    from recall_workflows.hook import turn_end
+
+    finish_note = turn_end.begin(session)  # git works while we do.
+    from recall_workflows.hook import context
+
+    _send_context(session, event, context.for_prompt(session, event.prompt()))
+    if finish_note:
+        finish_note()
+
+
+def _on_stop(session: Session, event: Event) -> None:
+    from recall_workflows.hook import turn_end
+
+    sent_back = event.fields.get("stop_hook_active")
+    if not sent_back and (reason := turn_end.objections(session, output.warn)):
+        _send(session.protocol.go_on(output.safe(reason)))
+
+
 def _on_tool(session: Session, event: Event, *, before: bool) -> None:
     from recall_workflows.hook import tool_call
 
-    call = tool_call.of(event)
-    if before and (call.commands or call.edits):
+    call, protocol, remark = tool_call.of(event), session.protocol, ""
+    if call.commands or call.edits:
         from recall_workflows.hook import guarding
 
-        if reason := guarding.refusal(session, call, output.warn):
-            _send(session.protocol.denial(event, output.safe(reason)))
-            return
-    if session.protocol.context_before_tool or not before:
-        from recall_workflows.hook import in_place
-
-        _send_context(session, event, in_place.for_tool(session, call, event.text("tool_name")))
-        usage.record("path", session.top, session.served)
+        if before:
+            level, remark = guarding.verdict(session, call, output.warn)
+            if level != WARN:
+                _send(protocol.decision(event, level, output.safe(remark)))
+                return
+        elif call.commands and event.passed():
+            guarding.note_passed(session, call)
+    if before and not protocol.context_before_tool:
+        session.conversation.hold(remark)
+        return
+    if not protocol.context_before_tool:
+        remark = session.conversation.release()
+    room = protocol.cap - protocol.cost(remark)
+    text = tool_call.context(session, call, event.text("tool_name"), room)
+    _send_context(session, event, "\n\n".join(filter(None, (remark, text))))
+    usage.record("path", session.top, session.served)
 
 
 def _send_context(session: Session, event: Event, text: str) -> None:

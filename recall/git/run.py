@@ -1,7 +1,8 @@
 """The only caller of git."""
 
 import os
-import subprocess
+import sys
+from collections.abc import Callable
 
 from recall import paths, programs
 from recall.errors import StorageError
@@ -28,13 +29,9 @@ def git(
     Inherited `GIT_*` variables are dropped: inside a git hook they name the repository being
     committed to. `index_file` passes on the one that a pre-commit check needs.
     """
-    env = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k in _KEPT}
-    env["GIT_OPTIONAL_LOCKS"] = "0"
-    if index_file:
-        env["GIT_INDEX_FILE"] = index_file
-    if "commit" not in args:  # The hooks of the user's own vault may push.
-        # A partial clone would fetch the files that it lacks. Windows can lose an empty value.
-        env["GIT_ALLOW_PROTOCOL"] = "none"
+    import subprocess
+
+    env = _environment(args, index_file)
     command = ["git", *_NO_PROGRAMS, "-C", folder, *args]
     try:
         command = programs.command(command)
@@ -49,6 +46,46 @@ def git(
         fix = "check its rights and the disk" if wrote else "put that right"
         raise GitFailed(f"git {verb} failed in {folder}: {cause}; {fix}, and try again")
     return done.stdout
+
+
+def start(folder: str, *args: str) -> Callable[[], bytes]:
+    """Start git, and return a function that waits for its output. A hook works on meanwhile.
+
+    It does without `subprocess`, which takes longer to load than git takes in a small repo.
+    """
+    if sys.platform == "win32":
+        return lambda: git(folder, *args)
+    reader, writer = os.pipe()
+    streams = [
+        (os.POSIX_SPAWN_DUP2, writer, 1),
+        (os.POSIX_SPAWN_OPEN, 2, os.devnull, os.O_WRONLY, 0),
+    ]
+    command = ["git", *_NO_PROGRAMS, "-C", folder, *args]
+    try:
+        child = os.posix_spawnp("git", command, _environment(args), file_actions=streams)
+    except OSError:
+        os.close(reader)
+        return lambda: git(folder, *args)  # It says what is wrong.
+    finally:
+        os.close(writer)
+
+    def output() -> bytes:
+        with open(reader, "rb") as pipe:
+            data = pipe.read()
+        return git(folder, *args) if os.waitpid(child, 0)[1] else data
+
+    return output
+
+
+def _environment(args: tuple[str, ...], index_file: str | None = None) -> dict[str, str]:
+    env = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k in _KEPT}
+    env["GIT_OPTIONAL_LOCKS"] = "0"
+    if index_file:
+        env["GIT_INDEX_FILE"] = index_file
+    if "commit" not in args:  # The hooks of the user's own vault may push.
+        # A partial clone would fetch the files that it lacks. Windows can lose an empty value.
+        env["GIT_ALLOW_PROTOCOL"] = "none"
+    return env
 
 
 def names(output: bytes) -> list[str]:

@@ -32,10 +32,10 @@ _LISTS = [at for at, name in enumerate(Claim._fields) if Claim._field_defaults.g
 _DERIVED, _PATH = Claim._fields.index("derived"), Claim._fields.index("path")
 _SELECT = f"SELECT mark, checksum, findings, {CLAIM_COLUMNS} FROM claims WHERE place = ?"
 _INSERT = f"INSERT OR REPLACE INTO claims VALUES ({','.join('?' * (4 + len(Claim._fields)))})"
-# The guarded claims, and those that may retire or override one.
+# The guarded claims, those that may retire or override one, and the broken files.
 _FOR_GUARDS = (
     f"status = '{ACTIVE}' AND ({' || '.join(GUARD_LISTS)} || supersedes != ''"
-    f" OR layer = '{PRIVATE}') ORDER BY path"
+    f" OR layer = '{PRIVATE}' OR id = '') ORDER BY path"
 )
 
 
@@ -68,21 +68,27 @@ def select_one(db: ClaimsDb, layers: Sequence[Layer], path: str) -> Claim | None
     return None
 
 
-def select_for_guards(db: ClaimsDb, layers: Sequence[Layer]) -> list[Claim]:
-    """At least the claims that decide which guards hold. A warm call reads no others."""
-    claims: list[Claim] = []
+def select_for_guards(db: ClaimsDb, layers: Sequence[Layer]) -> Catalog:
+    """At least the claims that decide which guards hold, and the broken files.
+
+    A warm call reads no other row.
+    """
+    found = Catalog([], [])
     for layer in layers:
         if not os.path.lexists(layer.folder):
             continue
-        query = f"{_SELECT} AND {_FOR_GUARDS}"
-        if version(db, layer) and all(rows := [*map(_parsed, db.select(query, ascii(layer)))]):
-            found = [parsed[0] for parsed in rows if parsed and parsed[0]]
-            # No row may also mean that the file has been locked since.
-            if found or db.select("SELECT 1 FROM watches WHERE place = ?", ascii(layer)):
-                claims += found
-                continue
-        claims += _refresh(db, layer)[0].claims
-    return claims
+        place, query = ascii(layer), f"{_SELECT} AND {_FOR_GUARDS}"
+        rows = [*map(_parsed, db.select(query, place))] if version(db, layer) else [None]
+        # No row may also mean that the file has been locked since.
+        if all(rows) and (rows or db.select("SELECT 1 FROM watches WHERE place = ?", place)):
+            for claim, findings in filter(None, rows):
+                found.claims.extend([claim] if claim else [])
+                found.findings.extend(findings)
+        else:
+            claims, findings = _refresh(db, layer)[0]
+            found.claims.extend(claims)
+            found.findings.extend(findings)
+    return found
 
 
 def version(db: ClaimsDb, layer: Layer) -> int | None:

@@ -122,7 +122,7 @@ def trust_hooks_as_the_user_would(box):
     answer = next(m for m in map(json.loads, server.stdout) if m.get("id") == 2)
     box.finish(server)
     hooks = answer["result"]["data"][0]["hooks"]
-    assert [hook["trustStatus"] for hook in hooks] == ["untrusted"] * 4
+    assert [hook["trustStatus"] for hook in hooks] == ["untrusted"] * 6
     with (box.home / ".codex/config.toml").open("a") as config:
         for hook in hooks:
             config.write(

@@ -103,7 +103,7 @@ AGENT = Agent(
         prompt="UserPromptSubmit",
         tool="PreToolUse",
         timeout=10,
-        more_events=(("SubagentStart", ""),),
+        more_events=(("SubagentStart", ""), ("PostToolUse", "Bash"), ("Stop", "")),
         approval=_APPROVAL,
         obstacle=_obstacle,
     ),

@@ -55,7 +55,10 @@ AGENT = Agent(
         tool="BeforeTool",
         timeout=10_000,
         matcher="run_shell_command|write_file|replace",
-        more_events=(("AfterTool", "run_shell_command|write_file|replace|read_file"),),
+        more_events=(
+            ("AfterTool", "run_shell_command|write_file|replace|read_file"),
+            ("AfterAgent", ""),
+        ),
         obstacle=_obstacle,
     ),
     server=Server("settings.json", JSON_WITH_COMMENTS),

@@ -52,19 +52,18 @@ def known_agent(name: str | None) -> str:
 
 def preview(agent: str, folder: str, path: str | None = None) -> Context:
     """What the hooks tell a new conversation: at its start, or else when it touches `path`."""
-    from recall_workflows.hook import in_place
+    from recall_workflows.hook import tool_call
     from recall_workflows.hook.delivery import Delivery
-    from recall_workflows.hook.tool_call import ToolCall
 
     with Session(agent, folder) as session:
         context = at_start(session)
         if path is None:
             return context
         is_folder = os.path.isdir(path)
-        call = ToolCall([], [], [os.path.join(path, "") if is_folder else path], [])
+        call = tool_call.ToolCall([], [], [os.path.join(path, "") if is_folder else path], [])
         tool = "" if is_folder else "".join(session.protocol.loading_tools[:1])
         session.sent.clear()
-        text = in_place.for_tool(session, call, tool)
+        text = tool_call.context(session, call, tool)
         own = tuple(file.path for file in Delivery(session).loaded())
         earlier = tuple(name for name, _, _ in context.sent)
         return Context(text, tuple(session.served), (), tuple(session.sent), own, earlier)

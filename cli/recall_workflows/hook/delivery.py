@@ -34,11 +34,11 @@ _MOST_IMPORTED, _MOST_NAMED = 50, 8
 
 
 class Delivery:
-    """One event's work. It holds the conversation's turn until the session closes."""
+    """One event's work. It holds the conversation's lock until the session closes."""
 
     def __init__(self, session: Session) -> None:
         self._session, self._conversation = session, session.conversation
-        self._conversation.take_turn()
+        self._conversation.lock()
         self._files = Instructions(session.db, session.repo) if session.repo else None
         self._loaded: list[LoadedFile] | None = None
         self._served: dict[str, tuple[str, str]] = {}

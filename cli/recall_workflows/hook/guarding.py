@@ -1,68 +1,152 @@
-"""Judging a tool call before it runs."""
+"""Judging a tool call before it runs, and noting afterwards which required commands it ran."""
 
 from __future__ import annotations
 
 import os
+import time
 
+from recall import files, limits, paths, usage
+from recall.errors import RecallError
 from recall.git import repo as repos
 from recall.git.repo import Repo
 from recall.guard import judge
-from recall.index import claim_rows
-from recall.index.claims_db import ClaimsDb
-from recall.vault.claim import PROJECT, Claim
+from recall.record import Record
+from recall.vault.claim import ASK, DENY, GUARD_LEVELS, WARN, Claim
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
 
+    from recall.finding import Finding
     from recall.guard.commands import ShellCommand
-    from recall.guard.edits import FileEdit
     from recall_workflows.hook.session import Session
     from recall_workflows.hook.tool_call import ToolCall
 
-_LONGEST_QUOTE = 2000
+ASKED, _EDITED, _TOLD = "asked", "edited", "told"
+"""Keys of a conversation: a rule put to the user, a file edited, and a broken claim reported."""
+
 _MOST_REPOS = 8
 
 
-def refusal(session: Session, call: ToolCall, warn: Callable[[str], None]) -> str:
-    """Why the tool must not run, for the model to read; nothing if it may."""
-    commands, edits = call.commands, call.edits
-    if not commands and not edits:
-        return ""
-    for repo, claims, own in _guards(session, commands, edits):
-        checker = judge.Judge(repo.top if repo else None)
-        breach = checker.breach(claims, own, edits)
+class Verdict(Record):
+    """`level` is DENY or ASK if the call is held up. Otherwise any `text` goes to the model."""
+
+    level: str = WARN
+    text: str = ""
+
+
+def verdict(session: Session, call: ToolCall, warn: Callable[[str], None]) -> Verdict:
+    """The strictest rule that the call breaks decides. Rules that only warn are all quoted."""
+    asks: list[tuple[Repo | None, Claim, str]] = []
+    warnings, required = [], False
+    for repo, claims, own in _guards(session, call):
+        top = repo.top if repo else None
+        required = required or any(claim.require_commands for claim in claims)
+        for claim, fault in _faults(session, repo, claims, own, call, warn):
+            from recall_workflows.hook import guard_text
+
+            if claim.level == WARN:
+                usage.record(WARN, top, [(claim.scope, claim.id)])
+                warnings.append(guard_text.warning(claim, fault))
+            elif claim.level == ASK and session.protocol.can_ask:
+                asks.append((repo, claim, guard_text.question(claim, fault)))
+            else:
+                usage.record("guard", top, [(claim.scope, claim.id)])
+                return Verdict(DENY, guard_text.refusal(claim, fault))
+    if required and call.edits:
+        session.conversation.add(f"{_EDITED} {time.time_ns()} {e.path}" for e in call.edits)
+    if asks:
+        for repo, claim, _ in asks:
+            usage.record(ASK, repo.top if repo else None, [(claim.scope, claim.id)])
+        session.conversation.add(f"{ASKED} {claim.id}" for _, claim, _ in asks)
+        return Verdict(ASK, "\n\n".join([*(text for _, _, text in asks), *warnings]))
+    return Verdict(WARN, "\n\n".join([*warnings, *_lapsed(session, warn)]))
+
+
+def note_passed(session: Session, call: ToolCall) -> None:
+    """After a shell line that passed."""
+    for repo, claims, own in _guards(session, call):
+        if repo and any(claim.require_commands for claim in claims):
+            from recall.guard import requirements
+
+            requirements.note_passed(repo.top, claims, own)
+
+
+def _faults(
+    session: Session,
+    repo: Repo | None,
+    claims: list[Claim],
+    own: list[ShellCommand],
+    call: ToolCall,
+    warn: Callable[[str], None],
+) -> Iterator[tuple[Claim, str]]:
+    """Each broken rule, the strictest first, with the words that complete "the rule ..."."""
+    checker = judge.Judge(repo.top if repo else None)
+    left = sorted(claims, key=lambda claim: GUARD_LEVELS.index(claim.level))
+    try:
+        while breach := checker.breach(left, own, call.edits):
+            yield breach.claim, f"forbids {breach.action}"
+            left = left[left.index(breach.claim) + 1 :]
+    finally:
         for claim, cause in checker.skipped.items():
             warn(f"a guard of {claim.id} was skipped: {cause}")
-        if breach:
-            from recall import usage
+    requiring = [claim for claim in claims if claim.require_commands]
+    if repo and requiring and any(command.program == "git" for command in own):
+        yield from _unmet(session, repo, requiring, own, call)
 
-            usage.record(
-                "guard", repo.top if repo else None, [(breach.claim.scope, breach.claim.id)]
-            )
-            return _explained(breach, _quote(breach.claim))
-    return ""
+
+def _unmet(
+    session: Session, repo: Repo, claims: list[Claim], own: list[ShellCommand], call: ToolCall
+) -> Iterator[tuple[Claim, str]]:
+    from recall.git import status
+    from recall.guard import requirements, turn
+    from recall_workflows.hook import guard_text
+
+    top = repo.top
+    for occasion in requirements.occasions([c for c in own if _repo_of(c.folder) in (repo, None)]):
+        if not (due := [claim for claim in claims if claim.occasion == occasion]):
+            continue
+        names = [*status.start(top)()[1], *(status.committed(top) if occasion == "push" else ())]
+        changes = {name: turn.changed_at(top, name) for name in names}
+        # An edit that was committed past us, or that this very line makes, is in no status.
+        edited = [key.partition(" ")[::2] for key in session.conversation.named(_EDITED)]
+        for moment, path in (*edited, *((str(time.time_ns()), e.path) for e in call.edits)):
+            if paths.inside(path, top):
+                name = paths.shown(path, top)
+                changes[name] = max(changes.get(name, 0), int(moment))
+        for claim in due:
+            unmet, name = requirements.unmet(top, claim, changes)
+            unmet = [c for c in unmet if not requirements.runs_first(c, occasion, *call.line)]
+            if unmet:
+                yield claim, guard_text.requirement(claim, top, unmet, name)
 
 
 def _guards(
-    session: Session, commands: list[ShellCommand], edits: list[FileEdit]
+    session: Session, call: ToolCall
 ) -> Iterator[tuple[Repo | None, list[Claim], list[ShellCommand]]]:
     """The guards of each repo that the call touches, with the commands that run there.
 
     The user's own come first and are loaded apart, so that nothing in a repo can hold them up.
     """
-    home, folder = session.repo, session.folder
-    folders = {*(c.folder for c in commands), *(os.path.dirname(edit.path) for edit in edits)}
-    owners = {place: home if place == folder else _repo_of(place) for place in folders}
+    home = session.repo
+    folders = {*(c.folder for c in call.commands), *(os.path.dirname(e.path) for e in call.edits)}
+    owners = {place: home if place == session.folder else _repo_of(place) for place in folders}
     touched = list(dict.fromkeys([home, *filter(None, owners.values())]))[:_MOST_REPOS]
+    for repo in touched:  # It grows by the repo that holds each submodule.
+        if repo and f"{os.sep}modules{os.sep}" in repo.git_dir and len(touched) < _MOST_REPOS:
+            outer = repos.find(os.path.dirname(repo.top))
+            touched += [outer] if outer and outer not in touched else []
     for personal in (True, False):
         for repo in touched:
-            chosen = [one for one in session.layers(repo) if (one.name != PROJECT) == personal]
-            with ClaimsDb(repo) as other:
-                db = session.db if repo == home else other
-                claims = judge.guarding(claim_rows.select_for_guards(db, chosen))
             # A command in no repo at all still answers to the one that the agent works in.
-            yield repo, claims, [c for c in commands if (owners[c.folder] or home) == repo]
+            own = [c for c in call.commands if _answers_to(owners[c.folder] or home, repo)]
+            yield repo, session.guards(repo, personal=personal), own
+
+
+def _answers_to(inner: Repo | None, repo: Repo | None) -> bool:
+    """A repo's guards also hold in the repos nested in it, its own worktrees aside."""
+    nested = inner and repo and inner.common_dir != repo.common_dir
+    return inner == repo or bool(nested and inner and repo and paths.inside(inner.top, repo.top))
 
 
 def _repo_of(place: str) -> Repo | None:
@@ -72,20 +156,22 @@ def _repo_of(place: str) -> Repo | None:
     return repos.find(place)
 
 
-def _quote(claim: Claim) -> str:
-    from recall import credentials
-    from recall_compiler.core import render
+def _lapsed(session: Session, warn: Callable[[str], None]) -> Iterator[str]:
+    """Guards that do not hold, as their files are broken. The model hears of each once."""
+    for fault in filter(_had_guard, session.broken):
+        place = f"{paths.shown(fault.path, session.top)}:{fault.line}"
+        message = f"the guard in {place} does not hold, as the file is broken: {fault.message}"
+        warn(message)
+        if (key := f"{_TOLD} {fault.path}") not in session.conversation.given():
+            session.conversation.add([key])
+            yield f"From recall: {message}. Tell the user."
 
-    statement, why = claim.statement[:_LONGEST_QUOTE], claim.why[:_LONGEST_QUOTE]
-    if credentials.kind_in(f"{statement}\n{why}"):
-        return f"Its text is in {claim.path}."
-    line = render.forms(claim._replace(statement=statement, title="", why=""))[0]
-    return f'The rule: "{line.removeprefix("- ")}"' + (f" Why: {why}" if why else "")
 
-
-def _explained(breach: judge.Breach, quote: str) -> str:
-    claim = breach.claim
-    return (
-        f"Blocked by recall: the {claim.layer} rule {claim.id} forbids {breach.action}.\n{quote}\n"
-        "Do it in a way that keeps the rule, or ask the user. Do not work around the guard."
-    )
+def _had_guard(fault: Finding) -> bool:
+    try:
+        data = (
+            None if fault.code == "link-out" else files.read(fault.path, limit=limits.CLAIM_BYTES)
+        )
+    except RecallError:
+        return False
+    return any(start in files.decode(data, lenient=True) for start in ("deny_", "require_"))

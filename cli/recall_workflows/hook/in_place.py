@@ -20,31 +20,11 @@ if TYPE_CHECKING:
     from recall.index.prepared import Prepared
     from recall.vault.catalog import Catalog
     from recall_workflows.hook.session import Session
-    from recall_workflows.hook.tool_call import ToolCall
 
 SEEN, LEFT = "seen", "left"
 """Keys of a conversation: a source that was dealt with, and one that has text still unsent."""
 
 _MOST_FOLDERS = 100
-
-
-def for_tool(session: Session, call: ToolCall, tool: str) -> str:
-    """What the agent lacks of all that applies to the paths of a tool call."""
-    names = names_in_repo(session, call.paths())
-    if not names:
-        return ""
-    found = [file for file in files_for(session, names) if is_new(session, file)]
-    scopes = new_scopes(session, names)
-    written = "\n".join(edit.new for edit in call.edits)
-    if not (found or scopes or (written and session.conversation.named(LEFT))):
-        return ""
-    from recall_workflows.hook.delivery import Delivery
-
-    delivery = Delivery(session)
-    if tool in session.protocol.loading_tools:
-        delivery.note_read(names)
-    delivery.note_shown(names_in_repo(session, call.shown))
-    return delivery.on_touch(found, scopes, names, written)
 
 
 def names_in_repo(session: Session, found: Sequence[str]) -> list[str]:

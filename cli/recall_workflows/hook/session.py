@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from recall import usage
+from recall.finding import Finding
 from recall.git import repo as repos
 from recall.git.repo import Repo
+from recall.index import claim_rows
 from recall.index.claims_db import ClaimsDb
 from recall.vault import layers
+from recall.vault.claim import PROJECT, Claim
 from recall.vault.layers import Layer
 from recall_adapters.hook_protocol import PROTOCOLS
 
@@ -24,6 +27,8 @@ class Session:
         """The scope and id of each claim that was delivered for its `paths`."""
         self.sent: list[tuple[str, int, int]] = []
         """Each hand-written file that was delivered, with the first line and the characters."""
+        self.broken: list[Finding] = []
+        """The claim files met while loading guards that cannot be read."""
         self._layers: dict[Repo | None, list[Layer]] = {}
 
     def __enter__(self) -> Session:
@@ -37,3 +42,15 @@ class Session:
         if repo not in self._layers:
             self._layers[repo] = layers.visible(repo)
         return self._layers[repo]
+
+    def guards(self, repo: Repo | None, *, personal: bool) -> list[Claim]:
+        """The guarded claims that hold in `repo`: the user's own, or the project's."""
+        chosen = [layer for layer in self.layers(repo) if (layer.name != PROJECT) == personal]
+        with ClaimsDb(repo) as other:
+            found = claim_rows.select_for_guards(self.db if repo == self.repo else other, chosen)
+        self.broken += [fault for fault in found.broken if fault not in self.broken]
+        if not found.claims:
+            return []
+        from recall.guard import judge
+
+        return judge.guarding(found.claims)

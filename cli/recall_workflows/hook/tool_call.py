@@ -1,4 +1,4 @@
-"""What a tool call would do: the commands that it runs, its edits, and the paths that it names."""
+"""What a tool call would do: the commands that it runs, its edits, and the text that it brings up."""
 
 from __future__ import annotations
 
@@ -8,12 +8,14 @@ import sys
 from recall import limits
 from recall.errors import Refused
 from recall.record import Record
+from recall_workflows.hook import in_place
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from recall.guard.commands import ShellCommand
     from recall.guard.edits import FileEdit
     from recall_adapters.hook_protocol import Event
+    from recall_workflows.hook.session import Session
 
 _MOST_WORDS, _LONGEST_PATH = 200, 1000
 
@@ -25,6 +27,8 @@ class ToolCall(Record):
     edits: list[FileEdit]
     read: list[str]
     shown: list[str]
+    line: tuple[str, str] = ("", "")
+    """A shell tool's line, and the folder that it starts in."""
 
     def paths(self) -> list[str]:
         """Every path that it reads, edits or names. A folder ends in a separator."""
@@ -68,4 +72,25 @@ def of(event: Event) -> ToolCall:
         commands += run_by(line.replace("\\", "/"), folder)
     printing = [c for c in commands if c.program == "cat" and not c.outputs and "|" not in line]
     shown = [command.path(word) for command in printing for word in command.words[1:]]
-    return ToolCall(commands, [edit for c in commands for edit in by_command(c)], [], shown)
+    return ToolCall(
+        commands, [edit for c in commands for edit in by_command(c)], [], shown, (line, folder)
+    )
+
+
+def context(session: Session, call: ToolCall, tool: str, room: int | None = None) -> str:
+    """What the agent lacks of all that applies to the paths of a tool call."""
+    names = in_place.names_in_repo(session, call.paths())
+    if not names:
+        return ""
+    found = [file for file in in_place.files_for(session, names) if in_place.is_new(session, file)]
+    scopes = in_place.new_scopes(session, names)
+    written = "\n".join(edit.new for edit in call.edits)
+    if not (found or scopes or (written and session.conversation.named(in_place.LEFT))):
+        return ""
+    from recall_workflows.hook.delivery import Delivery
+
+    delivery = Delivery(session)
+    if tool in session.protocol.loading_tools:
+        delivery.note_read(names)
+    delivery.note_shown(in_place.names_in_repo(session, call.shown))
+    return delivery.on_touch(found, scopes, names, written, room)

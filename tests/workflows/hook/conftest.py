@@ -1,4 +1,5 @@
 import json
+import time
 
 import pytest
 
@@ -62,6 +63,31 @@ class Client:
 
     def reads(self, name, **fields):
         return self.uses("Read", {"file_path": str(self.box.repo / name)}, **fields)
+
+    def whole_call(self, line, answer=None):
+        """All the context that comes before and after a shell line which is let through."""
+        events = (
+            ("BeforeTool", "AfterTool") if self.agent == "gemini" else ("PreToolUse", "PostToolUse")
+        )
+        call = {"tool_name": EVENTS[self.agent][2], "tool_input": {"command": line}}
+        before = self.context(events[0], **call)
+        return before + self.context(events[1], **call, tool_response=answer)
+
+    def begin_turn(self):
+        self.wait_for_the_clock()
+        self.prompt("go on")
+        self.wait_for_the_clock()
+
+    def end_turn(self, **fields):
+        """Why the agent is sent back, or nothing."""
+        answer = self.send("AfterAgent" if self.agent == "gemini" else "Stop", **fields)
+        assert answer is None or answer == {"decision": "block", "reason": answer["reason"]}
+        return answer["reason"] if answer else ""
+
+    @staticmethod
+    def wait_for_the_clock():
+        """File times move in ticks, and no agent is as quick as a test."""
+        time.sleep(0.02)
 
     def shell(self, line, **given):
         return self.tool(EVENTS[self.agent][2], command=line, **given)
