@@ -10,7 +10,7 @@ from recall import limits
 from recall.english.stop_words import STOPWORDS
 from recall.errors import BadQuery, Locked, NoSources, UsageError
 from recall.git.repo import Repo
-from recall.index import candidates, db, rank, snippet, tokens
+from recall.index import candidates, db, rank, snippet, tokens, versions
 from recall.index import query as queries
 from recall.index.query import Query
 from recall.index.rank import Candidate, Ranked
@@ -34,7 +34,7 @@ HYBRID_SWITCH = "embeddings.on"
 
 _FIRST_POOL, _POOL_GROWTH = 100, 4
 _LOOKED_IN_REPO = (
-    "no sources to search; looked for markdown in docs/ and the rest of the repo, claims in"
+    "no sources to search; looked for prose in docs/ and the rest of the repo, claims in"
     " .recall/facts/, .todos/, handoffs, findings and the agent's memory;"
     " add a page, or run `recall remember`"
 )
@@ -222,7 +222,8 @@ class _Run:
                 synonyms=self._state.synonyms,
                 literal=request.all_terms,
             )
-            ranked, wanted, unknown = self._rank(query), self._wanted(query), query.unknown
+            ranked = self._rank(query, self._only)
+            wanted, unknown = self._wanted(query), query.unknown
             if self._hybrid:
                 ranked = self._hybrid.rerank(
                     ranked,
@@ -232,6 +233,13 @@ class _Run:
                     sections=request.sections,
                     limit=request.limit,
                 )
+            ranked = versions.current_first(
+                ranked,
+                request.limit,
+                request.text,
+                self._db,
+                lambda only: self._rank(query, f"{self._only} AND {only}"),
+            )
         if any(passage.file.status for _, passage in ranked):
             from recall.index import decay_ranks
 
@@ -239,8 +247,7 @@ class _Run:
         best = rank.claims_first(ranked, request.limit, self._statement, self._tokenizer.stems)
         return [self._present(at, *entry, wanted) for at, entry in enumerate(best, 1)], unknown
 
-    def _rank(self, query: Query) -> Ranked:
-        only = self._only
+    def _rank(self, query: Query, only: str) -> Ranked:
         if self._request.all_terms and self._request.text.strip():
             only += f" AND +rowid IN ({db.numbers(candidates.with_all_terms(self._db, query))})"
         finder = candidates.Finder(self._db, only)

@@ -8,7 +8,7 @@ import re
 import stat
 from hashlib import blake2b
 
-from recall import files, limits
+from recall import files, limits, markdown
 from recall.errors import BadFile, StorageError
 from recall.index import sections
 from recall.index.sections import Outline, Section
@@ -105,7 +105,8 @@ def _text(job: IndexJob) -> str | None:
     from recall.instructions.markers import without_block
 
     own = without_block(text)
-    return own if own.strip() else None
+    lines = own.split("\n")  # A rule file of ours has frontmatter above its block.
+    return own if "".join(lines[markdown.frontmatter_end(lines) :]).strip() else None
 
 
 def _document(job: IndexJob, text: str, digest: bytes, tokenizer: Tokenizer) -> Document:

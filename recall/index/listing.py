@@ -1,7 +1,8 @@
 """Finding the prose sources.
 
 A folder is read again only if its stamp moved, and git is asked only about names that it has not
-judged since the ignore rules last changed. Ignored folders are never entered.
+judged since the ignore rules last changed. Ignored folders are never entered, and nor are most dot
+folders: git names their tracked files.
 """
 
 from __future__ import annotations
@@ -28,7 +29,7 @@ case, with their kinds; and those that are unless git ignores them."""
 class Memo(Record):
     """What one listing leaves for the next. `rules` has the marks of the ignore files.
 
-    `tracked` has the files that are tracked despite a rule, under the mark of git's index.
+    `tracked` has the tracked files that the walk may miss, under the mark of git's index.
     `added` is what plugins add; the marks that it depends on are among `rules`.
     """
 
@@ -79,18 +80,19 @@ class _Walk:
         self._places: dict[str, int] = {}
         self._warnings = [*self._rules.warnings, *old.added[2]]
         self._git_failure = ""
+        self._passed_by = False
 
     def run(self) -> Listing:
         level = {"": False}
         while level:
             level = self._descend(level)
-        if any(self._memo.verdicts.values()):
+        if self._passed_by or any(self._memo.verdicts.values()):
             self._add_tracked()
         self._add_memory()
         self._add_folders(self._old.added[1])
         self._places.update(self._memo.rules)
         if self._git_failure:
-            self._warnings.append(f"{self._git_failure}; markdown outside docs/ is left out")
+            self._warnings.append(f"{self._git_failure}; prose outside docs/ is left out")
             self._places[self._repo.git_dir] = watch.UNTRUSTED
             self._memo.rules[self._repo.git_dir] = watch.UNTRUSTED
         return Listing(self._kinds, self._places, self._warnings, self._memo)
@@ -104,7 +106,9 @@ class _Walk:
             self._kinds.update({prefix + name: kind for name, kind in certain.items()})
             for name in subfolders:
                 path = f"{folder}{name}/"
-                if not ignored and path != "docs/":
+                if self._rules.is_tracked_only(name):
+                    self._passed_by = True
+                elif not ignored and path != "docs/":
                     doubtful.append(path[:-1])
                     below[path] = False
                 elif self._rules.reaches_ignored(path):
@@ -190,12 +194,14 @@ class _Walk:
         if tracked is None:
             from recall.git import queries
 
-            patterns = [f":(icase)*{extension}" for extension in sources.MARKDOWN]
+            patterns = [f":(icase)*{ending}" for ending in sources.PROSE]
             try:
                 tracked = queries.tracked_though_ignored(self._repo.top, *patterns)
+                tracked += queries.tracked(self._repo.top, ".*/*", "*/.*/*")
             except StorageError as error:
                 self._git_failure = str(error)
                 return
+            tracked = [path for path in tracked if path.lower().endswith(sources.PROSE)]
         if mark != watch.UNTRUSTED:
             self._memo.tracked[mark] = tracked
         for path in tracked:
@@ -208,7 +214,8 @@ class _Walk:
                     break
             else:
                 if self._rules.is_doc_unless_ignored(folder, name):
-                    self._kinds.setdefault(self._base + path, "docs")
+                    kind = self._rules.kind(folder, name) or "docs"
+                    self._kinds.setdefault(self._base + path, kind)
 
     def _add_memory(self) -> None:
         for folder in sources.memory_folders(self._origin):
@@ -222,7 +229,8 @@ class _Walk:
             self._places[folder] = watch.mark(folder, self._now)
             for name, entry in self._entries(folder).items():
                 if entry.is_dir(follow_symlinks=False):
-                    if not self._rules.is_skipped(f"{entry.path}/".replace(os.sep, "/")):
+                    skipped = self._rules.is_skipped(f"{entry.path}/".replace(os.sep, "/"))
+                    if not skipped and not self._rules.is_tracked_only(name):
                         self._add_folders([entry.path])
                 elif sources.is_note(name) and entry.is_file(follow_symlinks=False):
                     self._kinds.setdefault(entry.path, "extra")

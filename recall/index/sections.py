@@ -12,9 +12,8 @@ PASSAGE_WORDS = 200
 
 _LONGEST_LINE = 4000
 _OUTLINES = {
-    "md": headings.markdown,
-    "markdown": headings.markdown,
-    "mdx": headings.markdown,
+    **dict.fromkeys(("md", "markdown", "mdx", "mdc"), headings.markdown),
+    **dict.fromkeys(("cursorrules", "windsurfrules", "clinerules"), headings.markdown),
     "adoc": headings.asciidoc,
     "rst": headings.restructured,
 }

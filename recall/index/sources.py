@@ -5,16 +5,24 @@ import os
 from recall import locations, paths
 from recall.index.state import Origin
 
-MARKDOWN = (".md", ".markdown")
+PROSE = (
+    ".md", ".markdown", ".mdx", ".mdc", ".rst", ".adoc",
+    ".cursorrules", ".windsurfrules", ".clinerules",
+)  # fmt: skip
+"""The endings that mark prose in any folder. A `.txt` is as often data or a build file."""
 _NOTES = (".md", ".txt", ".jsonl")
-_DOCS = (*MARKDOWN, ".mdx", ".rst", ".adoc", ".txt")
+_DOCS = (*PROSE, ".txt")
 EXTENSIONS = (*_DOCS, ".jsonl")
 
 _FINDINGS = ("docs/findings/", ".claude/findings/", ".codex/findings/")
 _HANDOFFS = (".claude/handoffs/", ".codex/handoffs/")
 _TODOS = (".todos/pending/", ".todos/completed/")
-_WORKTREES = (".claude/worktrees/", ".codex/worktrees/")
-_DOT_FOLDERS = (".claude", ".codex", ".todos")
+_NEVER = (".git", ".recall", ".worktrees", "node_modules")
+_AGENTS_FOLDERS = (
+    ".agents", ".claude", ".cline", ".clinerules", ".codex", ".cursor", ".devin", ".gemini",
+    ".github", ".todos", ".windsurf",
+)  # fmt: skip
+"""A new skill or rule in one of these is found before it is added to git."""
 _VAULT_FOLDERS = ("knowledge/facts/", "inbox/", "archive/")
 _LONGEST_SLUG = 200
 
@@ -25,6 +33,7 @@ class Rules:
     def __init__(self, top: str, origin: Origin, more_globs: list[str]) -> None:
         self.warnings: list[str] = []
         self._globs = []
+        self._dot_folders = list(_AGENTS_FOLDERS)
         for glob in filter(None, map(str.strip, [*origin.extra_globs.split(":"), *more_globs])):
             if os.path.isabs(glob) or glob.startswith("/") or ".." in glob.split("/"):
                 self.warnings.append(
@@ -32,8 +41,9 @@ class Rules:
                 )
             else:
                 self._globs.append(glob.removeprefix("./").replace("**/", "*"))
+                self._dot_folders += [part for part in glob.split("/")[:-1] if part[:1] == "."]
         # A folder named `~` comes of an unexpanded setting, and would pass for the home folder.
-        self._closed: tuple[str, ...] = (*_WORKTREES, "~/")
+        self._closed: tuple[str, ...] = ("~/",)
         vault = origin.layers[-1].vault
         if paths.inside(vault, top):  # Its claims are searched as claims, and its inbox never.
             base = "" if vault == top else paths.shown(vault, top) + "/"
@@ -41,9 +51,17 @@ class Rules:
 
     def is_skipped(self, folder: str) -> bool:
         """Whether nothing below `folder` is a source, given that its parent is not skipped."""
-        name = folder[:-1].rpartition("/")[2]
-        hidden = name.startswith(".") and name not in _DOT_FOLDERS
-        return hidden or name == "node_modules" or folder in self._closed
+        parent, name = f"/{folder}".split("/")[-3:-1]
+        worktrees = name == "worktrees" and parent.startswith(".")
+        return worktrees or name in _NEVER or folder in self._closed
+
+    def is_tracked_only(self, name: str) -> bool:
+        """Whether a folder of this name may be a tool's, like `.venv`, and so is not entered."""
+        if not name.startswith("."):
+            return False
+        from fnmatch import fnmatchcase
+
+        return not any(fnmatchcase(name, known) for known in self._dot_folders)
 
     def reaches_ignored(self, folder: str) -> bool:
         """Whether `folder` can hold sources even if git ignores it."""
@@ -71,11 +89,14 @@ class Rules:
                 return "todos"
             if not folder:
                 return "docs"
-        return "docs" if folder.startswith("docs/") and lower.endswith(_DOCS) else None
+        if folder.startswith("docs/") and lower.endswith(_DOCS):
+            return "docs"
+        named = self._globs and lower.endswith(PROSE) and self._is_extra(folder + name)
+        return "extra" if named else None
 
     def is_doc_unless_ignored(self, folder: str, name: str) -> bool:
         listing = name == "TODO.md" and folder.startswith(".todos/")
-        return name.lower().endswith(MARKDOWN) and not listing
+        return name.lower().endswith(PROSE) and not listing
 
     def _is_extra(self, path: str) -> bool:
         from fnmatch import fnmatchcase

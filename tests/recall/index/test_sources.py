@@ -44,7 +44,7 @@ def test_what_is_skipped(box):
     box.write(".gitignore", "build/\n*.draft.md\n")
     box.new_repo("repo/vendor")
     for name in (
-        *("build/a.md", "src/a.draft.md", "src/a.txt", "src/a.rst", "docs/a.jsonl", "vendor/a.md"),
+        *("build/a.md", "src/a.draft.md", "src/a.txt", "docs/a.jsonl", "vendor/a.md"),
         *("docs/node_modules/a.md", "docs/.cache/a.md", ".claude/worktrees/w/a.md"),
         *(
             ".todos/pending/TODO.md",
@@ -61,6 +61,31 @@ def test_what_is_skipped(box):
     assert kinds() == {"src/deep/kept.md": "docs"}
 
 
+def test_prose_is_searched_in_any_folder(box):
+    new = ["apps/site/docs/a.mdx", "src/a.rst", "src/a.adoc", ".cursorrules", ".github/a.md"]
+    new += [".agents/skills/x/SKILL.md", "web/.cursor/rules/a.mdc"]
+    tracked = [".changeset/a.md", "web/.kiro/steering/a.MDX", "docs/.theme/a.md"]
+    never = [".recall/inbox/a.md", "web/.recall/facts/a.md", ".gemini/worktrees/w/a.md"]
+    box.write(".gitignore", ".cursor/plans/\n")
+    for name in (*new, *tracked, *never, ".venv/a.md", ".git/a.md", ".cursor/plans/a.md"):
+        box.write(name, "needle\n")
+    assert set(kinds()) == set(new)
+    box.run("git", "add", *tracked, *never)
+    assert kinds() == dict.fromkeys([*new, *tracked], "docs")
+    box.run("git", "rm", "--cached", tracked[0])
+    (box.repo / tracked[1]).unlink()
+    assert set(kinds()) == {*new, tracked[2]}
+
+
+def test_a_glob_opens_only_the_dot_folders_that_it_names(box, monkeypatch):
+    monkeypatch.setenv("RECALL_EXTRA_GLOBS", ".notes/*:**/.plans/*.md:*.txt:.git/*")
+    named = [".notes/a.txt", ".notes/deep/a.rst", "web/.plans/a.md"]
+    box.write(".gitignore", ".notes/\n")
+    for name in (*named, ".venv/a.txt", ".git/a.txt"):
+        box.write(name, "needle\n")
+    assert kinds() == dict.fromkeys(named, "extra")
+
+
 def test_globs_that_leave_the_repo_are_rejected(box):
     box.write("a.md", "needle\n")
     box.write("../secret.md", "needle\n")
@@ -74,6 +99,7 @@ def test_our_own_block_is_not_indexed(box, find):
     block = "<!-- recall:begin v1 -->\n## Rules\n- compiled\n<!-- recall:end -->\n"
     box.write("AGENTS.md", f"{block}\n## Mine\n\nhandwritten\n")
     box.write("GEMINI.md", block)
+    box.write(".cursor/rules/recall.mdc", f"---\nalwaysApply: true\n---\n{block}")
     assert find("compiled") == []
     assert place("handwritten") == ("AGENTS.md", 6, "Mine")
     assert "indexed 1 files" in box.recall("index").out

@@ -24,6 +24,7 @@ sys.exit(status)
 OURS = """recall recall.config recall.errors recall.files recall.finding recall.index recall.limits
 recall.index.candidates recall.index.db recall.index.query recall.index.rank recall.index.refresh
 recall.index.scope recall.index.snippet recall.index.state recall.index.tokens recall.index.watch
+recall.index.versions
 recall.locations recall.paths recall.record recall.git recall.git.repo
 recall.english recall.english.stop_words recall.search recall.stamps recall.vault
 recall.vault.claim recall.vault.layers recall.vault.projects recall_cli recall_cli.main
@@ -38,6 +39,8 @@ def test_a_warm_search_imports_little_and_starts_no_process(box, settle, flags):
     box.write("src/a.md", "# Café\n\nWe use HealthCheck — on Kubernetes.\n")
     box.write(".gitignore", "build/\n")
     box.write("build/b.md", "ignored\n")
+    box.write(".venv/c.md", "a tool's\n")
+    box.write("archive/a.md", "# Café\n\nWe use HealthCheck on Kubernetes.\n")
     box.write(".recall/config.toml", 'synonyms = [["k8s", "kubernetes"]]\n')
     box.claim("fact-a", "Health matters.")
     settle()
