@@ -15,7 +15,7 @@ _TOKEN = r"(?<![\w.-])v?\d+(?:\.\d+)*|[a-z]+\d+|[^\W\d_]+(?:'[a-z]+)?|\d+"
 _VALUES = frozenset("after before disable disabled enable enabled false off true".split())
 _IGNORED = NOT_TOPICS | _VALUES | negation.WORDS | conflicts.NUMBER_WORDS
 # A project uses only one of each group, so two of them are a conflict.
-_RIVALS = {
+RIVALS = {
     word: group
     for group in (
         "npm pnpm yarn bun", "tab space", "pip poetry uv pipenv conda", "jest vitest mocha",
@@ -27,7 +27,7 @@ _RIVALS = {
 
 def may_disagree(claim: Claim, text: str) -> bool:
     """A cheap first check. False means that no sentence of `text` disagrees."""
-    keys = _keys(_words(claim.statement)) - {"port"}
+    keys = keys_of(words_of(claim.statement)) - {"port"}
     return any(
         all(key in part for key in keys) for part in plain(text).split("\n\n") if part.strip()
     )
@@ -38,15 +38,15 @@ def find(claims: Sequence[Claim], own: Sequence[Sentence]) -> Iterator[tuple[Sen
     written = [sentence for sentence in own if not sentence.code]
     holding: dict[str, set[Sentence]] = {}
     for sentence in written:
-        for word in _words(sentence.text):
+        for word in words_of(sentence.text):
             holding.setdefault(word, set()).add(sentence)
     for claim in claims:
         for part in prose.split(claim.statement):
-            words = _words(part)
-            found = [holding.get(key, set()) for key in _keys(words)]
+            words = words_of(part)
+            found = [holding.get(key, set()) for key in keys_of(words)]
             near = sorted(set.intersection(*found)) if found else written
             # If the file also states the claim, its author wrote both sentences on purpose.
-            if any(_words(sentence.text) == words for sentence in near) and claim.origin:
+            if any(words_of(sentence.text) == words for sentence in near) and claim.origin:
                 continue
             said = claim._replace(statement=part)
             yield from ((sentence, claim) for sentence in near if _disagree(said, sentence))
@@ -54,7 +54,7 @@ def find(claims: Sequence[Claim], own: Sequence[Sentence]) -> Iterator[tuple[Sen
 
 def _disagree(claim: Claim, sentence: Sentence) -> bool:
     text = re.sub(r"^(?:\*\*[^*]+(?::\*\*|\*\*:)|[A-Z]+:)\s+(?=[A-Z])", "", sentence.text)
-    ours, theirs = _words(claim.statement), _words(text)
+    ours, theirs = words_of(claim.statement), words_of(text)
     forbids = claim.modality.endswith("_not") or negation.rejects(plain(claim.statement))
     denies = negation.rejects(plain(text))
     if not denies and negation.rejects(plain(sentence.lead)) and forbids:
@@ -64,16 +64,16 @@ def _disagree(claim: Claim, sentence: Sentence) -> bool:
     if len(figures) == 2 and _same_figure(*figures):
         return False
     if pairs := conflicts.probable(claim, [Claim("", text)]):
-        groups = [_RIVALS.get(word) for word in differing - _IGNORED]
+        groups = [RIVALS.get(word) for word in differing - _IGNORED]
         if pairs[0].sure or (len(groups) == 2 and groups[0] and groups[0] == groups[1]):
             return True
-    return not forbids and not denies and _other_figure(ours, _words(sentence.text))
+    return not forbids and not denies and _other_figure(ours, words_of(sentence.text))
 
 
 def _other_figure(ours: list[str], theirs: list[str]) -> bool:
     """Whether a sentence that has all the claim's words puts another figure beside one of them."""
-    keys = _keys(ours)
-    if len(_keys(theirs)) > (2 * len(keys) + 3 if len(keys) > 1 else len(keys)):
+    keys = keys_of(ours)
+    if len(keys_of(theirs)) > (2 * len(keys) + 3 if len(keys) > 1 else len(keys)):
         return False
     mine, others = _figures(ours), _figures(theirs)
     values = {value for _, value in others}
@@ -101,12 +101,12 @@ def _figures(words: list[str]) -> list[tuple[tuple[str, str], str]]:
     ]
 
 
-def _words(text: str) -> list[str]:
+def words_of(text: str) -> list[str]:
     text = re.sub(r"(?:https?://)?(?:localhost|127\.0\.0\.1):(?=\d)", "port ", plain(text))
     found = (re.sub(r"^v(?=\d)", "", word) for word in re.findall(_TOKEN, text))
     return [w.removesuffix("s") if len(w) > 3 and w not in _IGNORED else w for w in found]
 
 
-def _keys(words: list[str]) -> set[str]:
+def keys_of(words: list[str]) -> set[str]:
     """The words that say what a statement is about, and not which value it gives."""
-    return {w for w in words if w not in _IGNORED and w not in _RIVALS and not w[0].isdigit()}
+    return {w for w in words if w not in _IGNORED and w not in RIVALS and not w[0].isdigit()}

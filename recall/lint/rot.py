@@ -32,15 +32,20 @@ _LINT_COMMITS, _WRITE_COMMITS = 20_000, 500
 def of_repo(repo: Repo, claims: Sequence[Claim]) -> list[Finding]:
     """Check the repo's claims and instruction files. Global claims are not about this repo."""
     from recall.instructions import discover
+    from recall.lint import bad_globs, contradictions, dead_imports
     from recall.lint.gone import Checkout
 
     checkout = Checkout(repo.top, _LINT_COMMITS)
     live = [claim for claim in standing.prevailing(claims) if claim.layer != GLOBAL]
     found = [finding for claim in live for finding in _gone_from_claim(checkout, claim)]
+    written: dict[str, tuple[str, list[Sentence]]] = {}
     for name in discover.loaded_files(repo):
         text, folder = prose.read(repo.top, name), discover.governed_folder(name)
         own = list(prose.parse(text)) if text.strip() else []
-        found += _gone_from_file(checkout, name, folder, own)
+        written[name] = text, own
+        found += bad_globs.of_file(repo.top, name, text)
+        dead = list(dead_imports.find(checkout.history, name, text))
+        found += [*dead, *_gone_from_file(checkout, name, folder, own, {f.line for f in dead})]
         applying = [claim for claim in live if _applies(claim, folder)]
         for sentence, claim in disagreement.find(applying, own):
             message = (
@@ -48,7 +53,7 @@ def of_repo(repo: Repo, claims: Sequence[Claim]) -> list[Finding]:
                 " edit this line, or supersede the claim"
             )
             found.append(Finding(os.path.join(repo.top, name), sentence.line, DISAGREES, message))
-    return _masked(found)
+    return _masked([*found, *contradictions.find(repo.top, written)])
 
 
 def of_new_claim(repo: Repo, claim: Claim) -> list[Finding]:
@@ -80,8 +85,9 @@ def _applies(claim: Claim, folder: str) -> bool:
 
 
 def _gone_from_file(
-    checkout: Checkout, name: str, folder: str, own: Sequence[Sentence]
+    checkout: Checkout, name: str, folder: str, own: Sequence[Sentence], dead_lines: set[int]
 ) -> Iterator[Finding]:
+    """An import on one of `dead_lines` is reported already."""
     from recall.lint.gone import MentionContext
 
     history = checkout.history
@@ -93,6 +99,8 @@ def _gone_from_file(
             if not mention.link and any(link.endswith(f"/{mention.name}") for link in linked):
                 continue  # A link's text repeats its target.
             line = sentence.line_at(mention.start)
+            if line in dead_lines and sentence.text[: mention.start].endswith("@"):
+                continue
             context = MentionContext(sentence.text, folders, partial(history.written, name, line))
             if gone := checkout.judge(mention, context):
                 path, message = os.path.join(history.top, name), f"{gone}; edit this line"
