@@ -11,18 +11,26 @@ from __future__ import annotations
 import argparse
 import json
 import re
-import shutil
 import sys
 import tempfile
 import tomllib
 from dataclasses import dataclass
+from hashlib import sha256
 from pathlib import Path
+from typing import Any, NamedTuple
+
+from recall.instructions import passages
 
 from . import corpus
 from .workspace import BenchError, Workspace
 
 HALVES, IMPORTED = ("tuning", "held-out"), "imported"
 RIGHT_TARGET, SILENT_TARGET = 0.85, 0.90
+CROWD_SIZE = 192
+
+_RULE_WORDS = range(6, 121)
+_NO_RULE = re.compile(r"[|<]|[-*] `[^`]*` ?[-:(—]")
+"""A table, markup, or an entry in a list of options or files."""
 
 
 @dataclass(frozen=True)
@@ -38,45 +46,68 @@ class Outcome:
         return bool(set(self.wanted) & set(self.given)) if self.wanted else not self.given
 
 
-def imported(folder: Path, root: Path) -> list[Path]:
-    """The claim files that `import` makes of each `PROJECT/FILE.txt` in `folder`."""
-    space = Workspace(root / "source")
-    texts = sorted(path for path in folder.glob("*/*.txt") if path.name != "LICENSE.txt")
-    names = [f"rules/{number}.md" for number in range(len(texts))]
-    for name, path in zip(names, texts, strict=True):
-        corpus.write(space.repo / name, path.read_text("utf-8"))
-    space.recall("import", *names)
-    return sorted(space.repo.glob(".recall/facts/*.md"))
+class Rule(NamedTuple):
+    statement: str
+    headings: tuple[str, ...]
+    is_item: bool
+
+    def matches(self, pattern: str) -> bool:
+        return bool(re.search(pattern, "\n".join((*self.headings, self.statement))))
 
 
-def measure(half: str, root: Path, crowd: list[Path]) -> list[Outcome]:
-    """The claims have no title, subject or telling id, so their text is all that can match."""
-    data = tomllib.loads((Path(__file__).with_name("prompts") / f"{half}.toml").read_text("utf-8"))
-    space, names = Workspace(root / half), {}
+def rules_in(folder: Path) -> list[Rule]:
+    """The list items and paragraphs of each `PROJECT/FILE.txt`, without the code below them."""
+    found = {}
+    for path in sorted(folder.glob("*/*.txt")):
+        parts = passages.split(path.read_text("utf-8")) if path.name != "LICENSE.txt" else []
+        for part in parts:
+            text = " ".join(part.text.partition("```")[0].split())
+            above = (parts[at].text for at in part.parents)
+            headings = tuple(line.strip("# \n") for line in above if line.startswith("#"))
+            if part.key and len(text.split()) in _RULE_WORDS and not _NO_RULE.match(text):
+                found[text] = Rule(re.sub(r"^[-*+] ", "", text), headings, text[:2] in ("- ", "* "))
+    return list(found.values())
+
+
+def crowd_of(rules: list[Rule]) -> list[Rule]:
+    """One rule for each prompt of the imported half, and then list items in their hashes' order."""
+    rules = sorted(rules, key=lambda rule: sha256(rule.statement.encode()).digest())
+    wanted = [
+        rules[_matching(pattern, rules)[0]] for pattern in _labels(IMPORTED)["related"].values()
+    ]
+    return list(dict.fromkeys([*wanted, *(rule for rule in rules if rule.is_item)]))[:CROWD_SIZE]
+
+
+def measure(half: str, root: Path, crowd: list[Rule]) -> list[Outcome]:
+    """The claims have no title, subject or telling id. Those of the crowd have topics."""
+    data, space, names = _labels(half), Workspace(root / half), {}
     facts = space.repo / ".recall/facts"
-    facts.mkdir(parents=True)
     for number, (name, text) in enumerate(data.get("claims", {}).items()):
         body = text.replace(" | ", "\n\n**Why:** ")
         corpus.write(facts / f"fact-{number}.md", f"---\ntype: fact\n---\n{body}")
         names[f"fact-{number}"] = name
-    for path in crowd:
-        shutil.copy(path, facts)
+    for number, rule in enumerate(crowd):
+        fields = f"type: fact\ntopics: {json.dumps(rule.headings, ensure_ascii=False)}"
+        corpus.write(facts / f"rule-{number}.md", f"---\n{fields}\n---\n{rule.statement}")
     prompts = {**data["related"], **{prompt: [] for prompt in data["unrelated"]}}
     return [
         Outcome(
             prompt,
-            _matching(wanted, crowd) if isinstance(wanted, str) else wanted,
+            [f"rule-{n}" for n in _matching(wanted, crowd)] if isinstance(wanted, str) else wanted,
             [names.get(name, name) for name in _brought_up(space, prompt)],
         )
         for prompt, wanted in prompts.items()
     ]
 
 
-def _matching(pattern: str, crowd: list[Path]) -> list[str]:
-    bodies = {path.stem: path.read_text("utf-8").partition("\n---\n")[2] for path in crowd}
-    if found := [name for name, body in bodies.items() if re.search(pattern, body)]:
+def _labels(half: str) -> dict[str, Any]:
+    return tomllib.loads((Path(__file__).with_name("prompts") / f"{half}.toml").read_text("utf-8"))
+
+
+def _matching(pattern: str, rules: list[Rule]) -> list[int]:
+    if found := [number for number, rule in enumerate(rules) if rule.matches(pattern)]:
         return found
-    raise BenchError(f"no imported rule matches `{pattern}`; these prompts are for other files")
+    raise BenchError(f"no rule matches `{pattern}`; these prompts are for other files")
 
 
 def shares(outcomes: list[Outcome]) -> tuple[float, float]:
@@ -104,7 +135,7 @@ def main() -> int:
     print(f"{'half':10}{'prompts':>8}{'right claim':>13}{'silent':>8}{'claims an answer':>18}")
     with tempfile.TemporaryDirectory(prefix="recall-bench-") as folder:
         root = Path(folder).resolve()
-        crowd = imported(options.beside, root) if options.beside else []
+        crowd = crowd_of(rules_in(options.beside)) if options.beside else []
         for half in [options.half] if options.half else [*HALVES, *[IMPORTED] * bool(crowd)]:
             outcomes = measure(half, root, crowd)
             right, silent = shares(outcomes)

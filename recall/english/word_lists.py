@@ -43,55 +43,6 @@ EVERYDAY = frozenset(
 )
 """Words that turn up in requests on any subject, so that one of them alone shows nothing."""
 
-ORDINARY = frozenset(
-    """ability absolute accept accident accurate achieve act active actual adapt additional
-    adjust admit adopt advance advantage advice affect afraid agree ahead aim alone
-    alternative amount analyze announce apart appear approach appropriate area argue arrange
-    aside aspect assume attach attempt attention automatic available average aware basic
-    bear beat beautiful become behave behavior behind believe belong benefit beside beyond
-    blank bring brief broad busy buy calculate calm capable care careful carry catch central
-    certain chance character cheap claim clever collect combine comfortable communicate
-    complex complicate concept concern concise conclude confirm confuse consider consist
-    consistent construct contribute convenient cost course cover critical cross cut damage
-    danger deal decide declare decrease deep definite deliver demand deny derive deserve
-    determine difficult direct disappear discover discuss distinct divide double doubt draw
-    drive drop due early effect effective efficient effort enable encourage enjoy ensure
-    entire equal escape essential establish estimate evaluate eventual evidence exact
-    examine excellent exclude excuse exercise expand expensive explicit explore expose
-    express extend extra extract face fact fair fall false familiar far fear feel fetch
-    figure fine fit flat focus force forget formal forward free frequent fresh friendly
-    front further future gain gather general gentle genuine goal grab grow guess half happy
-    harm hear heavy hide hint history hit honest hope huge human hurt ideal identify ignore
-    imagine immediate impact implicit important impossible incorrect increase indeed
-    independent indicate individual infer influence inform initial insist inspect intend
-    interest interpret introduce investigate invite involve join judge jump justify lack
-    land lay lead learn lie life lift light likely listen little locate lose love lower
-    maintain major manner manual matter maximum measure mention middle mind minimal minor
-    mistake mix modern modify moment multiple narrow natural near necessary negative neither
-    nice normal notice obtain obvious occur offer official omit opinion opposite ordinary
-    origin original otherwise outside overall owner pair partial particular past pause
-    perfect perhaps permit person personal pick piece plain play plenty poor popular
-    position positive potential power practice precise predict prepare preserve press pretty
-    prevent previous primary principle prior private probable proceed produce progress
-    proper propose protect prove purpose quality quiet raise range rare raw ready realize
-    receive recent recognize recommend reduce refer reflect refuse regard regular relate
-    relative relevant reliable rely remain remind repeat reply represent resolve respect
-    respond responsible restrict reveal reverse rich rise risk role room rough round routine
-    safe satisfy seek sense sensible sentence separate serious settle shape shift
-    significant silent similar single sit situation skip slight smart smooth soft solid
-    solution solve soon sound space speak special specific specify spend spot spread
-    standard stick straight strange strict strong struggle study stuff subject substitute
-    succeed success sudden sufficient suggest suit summary supply suppose surprise swap talk
-    teach technical temporary tend thought throw tight tiny together total touch toward
-    treat trick trouble true typical ugly unable understand unexpected unique unknown
-    unnecessary unrelated unusual useful usual various verify visible visit walk warn waste
-    watch weak weird welcome whole wide wish wonder world worry worse worst worth""".split()
-)
-"""Plain English that names no subject. One of them needs a second word beside it.
-
-A word stays out if a technical one has its stem, as "exception" has that of "except".
-"""
-
 ALIKE = (
     "database, db, postgres, postgresql, mysql, sqlite, sql",
     "kubernetes, k8s, kubectl, helm",

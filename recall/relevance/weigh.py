@@ -17,53 +17,58 @@ from recall.vault.claim import Claim
 if TYPE_CHECKING:
     from recall.relevance.match import Postings
 
-_NAMED = 1.3
-_TELLING = 1.05
-_ORDINARY = 0.6
-_EVERYDAY = 0.4
-_PAIR = 0.4
-_IN_REASON = 0.6
-_IMPLIED = 0.96
+_NAMED, _TELLING, _EVERYDAY = 1.8, 1.4, 0.55
+_PAIR = 0.5
 _CJK_PAIR = 0.5
-_FEW_CLAIMS = 3
+_IN_REASON, _IN_TOPIC, _IN_COMPOUND = 0.6, 0.9, 0.5
+_IMPLIED = 0.85
+_FEW_CLAIMS = 4
 _MOST_HOLDERS = 200
-_SHORT_TEXT_WORDS = 7
-_WORDS_OF_ALL = 1500
-_DILUTION = 0.35
+_CROWD = 200
+_SHORT_TEXT_WORDS = 6
+_DILUTION, _FADING, _SHARING = 0.3, 0.2, 0.2
 
 # A capital inside a sentence marks a product or a place, unless the words are a heading.
 _NAME = re.compile(r"(?<!\S)[a-z]+,? ([A-Z]\w+)|`([\w.-]+)`")
 # Adverbs and comparatives say how, and never what.
 _MANNER = re.compile(r"\b[a-z]{2,}(?:(?<![mp][bp])ly|ier|iest)\b")
+# A part of a path or an identifier, as "tmp" in `/tmp/a.toml`, is seldom the subject.
+_COMPOUND = re.compile(r"\w[._=]\w|/\w")
 
 
 def postings(claims: Sequence[Claim], synonyms: Sequence[Sequence[str]] = ()) -> Postings:
     """Claims are numbered by their place in `claims`."""
     # The more claims there are, the likelier it is that one shares a word with a prompt by chance.
-    short = max(_SHORT_TEXT_WORDS, _WORDS_OF_ALL / max(1, len(claims)))
-    scale = _Scale([*(group.split(", ") for group in word_lists.ALIKE), *synonyms], short)
+    crowding = min(1, max(1, len(claims)) / _CROWD)
+    scale = _Scale([*(group.split(", ") for group in word_lists.ALIKE), *synonyms], crowding)
     weighed = [scale.terms(claim) for claim in claims]
     holders = Counter(term for own, _ in weighed for term in own)
     # A word that many claims share singles out none of them, and needs a second one beside it.
     few = max(_FEW_CLAIMS, len(claims) / 50)
     found: dict[str, list[int]] = {}
     for number, (own, implied) in enumerate(weighed):
-        for term, weight in (implied | own).items():
+        for term, weight in _highest(own, implied).items():
             if holders[term] <= _MOST_HOLDERS:
-                rarity = min(1, few / max(1, holders[term])) ** 0.25
+                rarity = min(1, few / max(1, holders[term])) ** _SHARING
                 found.setdefault(term, []).append(posting(number, ENOUGH * weight * rarity))
     return {term: tuple(entries) for term, entries in found.items()}
 
 
-class _Scale:
-    """A text of up to `short` different words has each at its full weight."""
+def _highest(*weights: dict[str, float]) -> dict[str, float]:
+    found: dict[str, float] = {}
+    for some in weights:
+        found |= {term: weight for term, weight in some.items() if weight > found.get(term, 0)}
+    return found
 
-    def __init__(self, alike: Sequence[Sequence[str]], short: float) -> None:
-        self._short = short
+
+class _Scale:
+    """As `crowding` grows from 0 to 1, a word must be ever more central to its text to count."""
+
+    def __init__(self, alike: Sequence[Sequence[str]], crowding: float) -> None:
+        self._crowding = crowding
         self._tokenizer = new_tokenizer()
         self._empty = set(self._stems(" ".join(word_lists.EMPTY)))
         self._everyday = set(self._stems(" ".join(word_lists.EVERYDAY)))
-        self._ordinary = set(self._stems(" ".join(word_lists.ORDINARY)))
         self._alike: dict[str, list[str]] = {}
         for group in alike:
             phrases = [self._tokenizer.stems(phrase) for phrase in group]
@@ -75,31 +80,41 @@ class _Scale:
     def terms(self, claim: Claim) -> tuple[dict[str, float], dict[str, float]]:
         """The weight of each term that the claim holds, and of each that it implies."""
         identity = () if claim.derived else (claim.subject,)
-        named = (claim.statement, claim.title, *identity, *claim.topics, *claim.deny_commands)
-        own = {term: _IN_REASON * weight for term, weight in self._weighed(claim.why)[0].items()}
-        implied: dict[str, float] = {}
-        for text in (*named, *claim.paths):
-            for best, found in zip((own, implied), self._weighed(text), strict=True):
-                best.update({t: weight for t, weight in found.items() if weight > best.get(t, 0)})
-        return own, implied
+        # A title that is only the statement's start says nothing more of its subject.
+        title = "" if claim.statement.startswith(claim.title.removesuffix("…")) else claim.title
+        named = (claim.statement, title, *identity, *claim.deny_commands)
+        weighed = [self._weighed(text, 1) for text in named if text]
+        weighed += [self._weighed(text, _IN_TOPIC) for text in claim.topics]
+        weighed += [self._weighed(re.sub(r"[./_]", " ", glob), 1) for glob in claim.paths]
+        reason = self._weighed(claim.why, _IN_REASON)[0]
+        return _highest(reason, *(own for own, _ in weighed)), _highest(*(i for _, i in weighed))
 
-    def _weighed(self, text: str) -> tuple[dict[str, float], dict[str, float]]:
+    def _weighed(self, text: str, share: float) -> tuple[dict[str, float], dict[str, float]]:
         words = self._stems(text)
         names = set(self._stems(" ".join(map("".join, _NAME.findall(text)))))
         manners = set(self._stems(" ".join(_MANNER.findall(text))))
-        found = {w: self._weight(w, names, manners) for w in words if w not in self._empty}
-        # A long text mentions much in passing, so each of its words says less of its subject.
-        length = sum(_CJK_PAIR if tokens.is_cjk(word) else 1 for word in found)
-        focus = min(1, self._short / max(1, length)) ** _DILUTION
-        pairs = [f"{a} {b}" for a, b in pairwise(words) if a in found and b in found]
-        found |= dict.fromkeys((pair for pair in pairs if not tokens.is_cjk(pair)), _PAIR)
-        said = (*words, *map(" ".join, pairwise(words)))
+        alone = set(self._stems(" ".join(w for w in text.split() if not _COMPOUND.search(w))))
+        places, length = {}, 0.0
+        for word in words:
+            if word not in self._empty and word not in places:
+                places[word] = length
+                length += _CJK_PAIR if tokens.is_cjk(word) else 1
+        # A long text mentions much in passing, and names its subject near its start.
+        share *= min(1, _SHORT_TEXT_WORDS / self._crowding / max(1, length)) ** _DILUTION
+        focus = {w: share / (1 + at) ** (_FADING * self._crowding) for w, at in places.items()}
+        found = {
+            word: self._weight(word, names, manners) * part * (1 if word in alone else _IN_COMPOUND)
+            for word, part in focus.items()
+        }
+        for first, second in pairwise(words):
+            if first in focus and second in focus and not tokens.is_cjk(f"{first} {second}"):
+                found.setdefault(f"{first} {second}", _PAIR * focus[first])
         implied = {
-            other: _IMPLIED * max(_TELLING, found.get(term, 0)) * focus
-            for term in said
+            other: _IMPLIED * max(_TELLING * focus.get(term.split()[0], share), found.get(term, 0))
+            for term in (*words, *map(" ".join, pairwise(words)))
             for other in self._alike.get(term, ())
         }
-        return {term: weight * focus for term, weight in found.items()}, implied
+        return found, implied
 
     def _weight(self, word: str, names: set[str], manners: set[str]) -> float:
         if tokens.is_cjk(word):
@@ -108,7 +123,7 @@ class _Scale:
             return _EVERYDAY
         if word in names:
             return _NAMED
-        return _ORDINARY if word in self._ordinary or word in manners else _TELLING
+        return _EVERYDAY if word in manners else _TELLING
 
     def _stems(self, text: str) -> list[str]:
         return stems(self._tokenizer, text)

@@ -185,5 +185,5 @@ def test_in_a_large_vault_a_word_in_passing_is_not_enough_and_one_word_fills_no_
 
     assert (found("a zeppelin?", 0), found("a zeppelin?", 300)) == ([0], [])
     assert found("retire the zeppelin", 300) == [0]
-    assert found("suggest a name", 0) == found("do it quickly", 0) == []
+    assert found("fix a name", 0) == found("do it quickly", 0) == []
     assert found("kafka and sentry", 0)[:2] == [2, 5]

@@ -132,7 +132,8 @@ def test_the_prompt_hook_meets_its_targets_on_both_halves_of_the_labelled_prompt
 
 @pytest.mark.slow
 def test_the_prompt_hook_meets_its_targets_among_real_imported_rules(box, shared):
-    beside = ("imported", "--beside", shared / "data/instruction-files")
+    beside = ("--beside", shared / "data/instruction-files")
     result = box.run(sys.executable, "-m", "eval.bench.prompting", *beside, cwd=ROOT)
-    _, prompts, right, silent, _ = result.out.splitlines()[1].replace("%", "").split()
-    assert (prompts, float(right) >= 85, float(silent) >= 90) == ("70", True, True)
+    rows = [line.replace("%", "").split() for line in result.out.splitlines()[1:]]
+    assert [row[0] for row in rows] == ["tuning", "held-out", "imported"]
+    assert all(float(row[2]) >= 85 and float(row[3]) >= 90 for row in rows)
