@@ -61,7 +61,7 @@ class Protocol(Record):
     denies_by_decision: bool = False
     reads_files_after_start: bool = False
     can_ask: bool = False
-    """Whether a hook can have it put a tool call to the user. Headless Gemini would wait for ever."""
+    """Whether a hook can put a tool call to its user. Headless Gemini would wait for ever."""
     cap: int = CONTEXT_CAP
     """The most that one answer may cost."""
     context_before_tool: bool = True

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from . import upkeep
 from .scenes import Scenes
@@ -128,6 +128,23 @@ def _in_place_tool(folder: str, *, answers: bool) -> Step:
     return step
 
 
+def _turn_end(scene: str, *, judged: bool) -> Step:
+    """Every turn changes a file. Where it is judged, every fourth adds a forbidden line."""
+
+    def step(scenes: Scenes, turn: int) -> Sample:
+        space: Workspace = getattr(scenes, scene)
+        _hook(space, "UserPromptSubmit", f"end-{turn}", answers=False, prompt="Go on")
+        (space.repo / "changed.py").write_text(f"legacy{turn % 4}({turn})\n")
+        return _hook(space, "Stop", f"end-{turn}", answers=judged and turn % 4 == 0)
+
+    return step
+
+
+def _floors_and_status(scenes: Scenes, turn: int) -> Sample:
+    floor, status = scenes.import_floor(), scenes.judged.run("git", "status", "--porcelain")
+    return replace(status, wall=3 * floor.wall + status.wall, cpu=3 * floor.cpu + status.cpu)
+
+
 ROWS = (
     Row("index", _first_index("docs"), "reference build", _reference_build, 1.5, 150, heavy=True),
     Row("search", _keywords("docs"), "sweep floor", _sweep, 1.6),
@@ -141,11 +158,13 @@ ROWS = (
     Row("hook-start", _start_hook, "import floor", _imports, 1.8),
     Row("hook-prompt", _prompt_hook("hooked"), "import floor", _imports, 1.8),
     Row("hook-docs", _prompt_hook("hooked_docs"), "sweep floor", _sweep, 1.6),
-    Row("hook-shell", _shell_hook, "import floor", _imports, 1.5),
-    Row("hook-edit", _edit_hook, "import floor", _imports, 1.5),
+    Row("hook-shell", _shell_hook, "import floor", _imports, 1.6),
+    Row("hook-edit", _edit_hook, "import floor", _imports, 1.6),
     Row("place-start", _in_place_start, "import floor", _imports, 2),
     Row("place-quiet", _in_place_tool("p40", answers=False), "import floor", _imports, 1.6),
     Row("place-deliver", _in_place_tool("p0", answers=True), "import floor", _imports, 2.5),
+    Row("turn-idle", _turn_end("claims", judged=False), "import floor", _imports, 1.6),
+    Row("turn-judged", _turn_end("judged", judged=True), "3 floors+status", _floors_and_status, 1),
     Row("compile", _compile, "import floor", _imports, 5),
     Row("remember", _remember("claims"), "import floor", _imports, 9),
     Row("remember-10x", _remember("many_claims"), "remember", _remember("claims"), 10),

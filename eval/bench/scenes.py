@@ -81,9 +81,7 @@ class Scenes:
 
         Two are at the top, eight are rules with globs, and each of the rest has a folder.
         """
-        space = Workspace(self._root / "instructed")
-        for n in range(self.scaled(_TRACKED)):
-            corpus.write(space.repo / f"src/p{n % 60}/m{n // 600}/f{n}.py", f"value = {n}\n")
+        space = self._with_source(Workspace(self._root / "instructed"))
         heads = {"CLAUDE.md": "", "AGENTS.md": ""}
         heads |= {f".cursor/rules/r{n}.mdc": f"---\nglobs: **/*.x{n}\n---\n" for n in range(8)}
         heads |= {f"src/p{n}/AGENTS.md": "" for n in range(30)}
@@ -91,6 +89,13 @@ class Scenes:
             items = "".join(f"- {self._prose.sentence()}\n" for _ in range(30))
             corpus.write(space.repo / name, f"{head}# {self._prose.words(2)}\n\n{items}")
         space.track()
+        return space
+
+    @cached_property
+    def judged(self) -> Workspace:
+        """The tracked source files, committed, and claims whose guards judge a turn."""
+        space = self._with_mixed_claims(self._with_source(Workspace(self._root / "judged")))
+        space.run("git", "-c", "user.name=B", "-c", "user.email=b@example.com", "commit", "-qm.")
         return space
 
     def request(self, turn: int) -> str:
@@ -139,6 +144,11 @@ class Scenes:
                 copy.parent.mkdir(parents=True, exist_ok=True)
                 # No two files are equal, so that nothing is gained by noticing that.
                 copy.write_bytes(data + (b"\nCopy %d.\n" % n if n else b""))
+        return space
+
+    def _with_source(self, space: Workspace) -> Workspace:
+        for n in range(self.scaled(_TRACKED)):
+            corpus.write(space.repo / f"src/p{n % 60}/m{n // 600}/f{n}.py", f"value = {n}\n")
         return space
 
     def _with_mixed_claims(self, space: Workspace) -> Workspace:

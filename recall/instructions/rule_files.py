@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 
-from recall import globs, markdown
+from recall import globs, markdown, paths
 from recall.record import Record
 
 ALWAYS, BY_GLOB, DESCRIBED, MANUAL = "always", "globs", "described", "manual"
@@ -72,6 +72,8 @@ def in_folder(top: str, folder: str) -> list[str]:
     found = [n for n in PLAIN_FILES if n.partition("/")[0] in present and os.path.isfile(base + n)]
     pending = [name for name in _RULE_FOLDERS if name.partition("/")[0] in present]
     for rules in pending:  # It grows as subfolders are met.
+        if not os.path.isdir(base + rules) or not paths.stays_in_tree(base + rules, top):
+            continue
         try:
             entries = sorted(os.scandir(base + rules), key=lambda entry: entry.name)
         except OSError:

@@ -12,7 +12,8 @@ from recall.git import repo
 from recall.index import watch
 from recall_adapters import agents, hook_protocol, skills
 from recall_adapters.settings import launcher, registration
-from recall_workflows.hook import guarding
+from recall_workflows.hook import guarding, tool_call
+from recall_workflows.hook.session import Session
 from support import program
 
 
@@ -108,7 +109,8 @@ def refused(box, monkeypatch, platform, tool, **given):
     with monkeypatch.context() as patch:
         patch.setattr(sys, "platform", platform)
         patch.setattr(locations, "data_folder", lambda: data)
-        return bool(guarding.refusal(hook_protocol.read(json.dumps(event).encode()), pytest.fail))
+        call = tool_call.of(hook_protocol.read(json.dumps(event).encode()))
+        return bool(guarding.verdict(Session("claude", str(box.repo)), call, pytest.fail).text)
 
 
 @pytest.fixture

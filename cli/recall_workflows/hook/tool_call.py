@@ -1,4 +1,4 @@
-"""What a tool call would do: the commands that it runs, its edits, and the text that it brings up."""
+"""What a tool call would do: its commands, its edits, and the text that it brings up."""
 
 from __future__ import annotations
 

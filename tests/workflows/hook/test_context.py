@@ -30,13 +30,13 @@ def test_start_up_gives_what_the_instruction_files_lack_in_order(box, client, ag
     assert snapshot(box.repo) == before
 
 
-def test_with_no_claims_the_hooks_say_and_write_nothing(box, client):
+def test_with_no_claims_the_hooks_say_nothing_and_note_only_the_conversation(box, client):
     before = snapshot(box.root)
     assert (client.start(), client.prompt("hello"), client.shell("ls")) == ("", "", "")
     assert box.recall("context", "--json").records == [
-        {"agent": "claude", "text": "", "claims": []}
+        {"agent": "claude", "text": "", "claims": [], "files": []}
     ]
-    assert snapshot(box.root) == before
+    assert {n: b for n, b in snapshot(box.root).items() if "/conversations/" not in n} == before
 
 
 def test_a_rule_is_sent_for_as_long_as_no_file_delivers_it(box, client):

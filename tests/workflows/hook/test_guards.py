@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from recall import patterns
 from recall.guard import judge
 from recall_adapters import hook_protocol
-from recall_workflows.hook import guarding
+from recall_workflows.hook import guarding, tool_call
+from recall_workflows.hook.session import Session
 from support import examples, snapshot
 
 SLOW = "'(a+)+$'"
@@ -108,7 +109,8 @@ def test_a_path_is_seen_however_the_shell_spells_it(box):
     def stopped(line):
         fields = {"tool_name": "Bash", "tool_input": {"command": line}}
         event = hook_protocol.Event("PreToolUse", hook_protocol.TOOL, str(box.repo), fields)
-        return bool(guarding.refusal(event, pytest.fail))
+        with Session("claude", event.folder) as session:
+            return bool(guarding.verdict(session, tool_call.of(event), pytest.fail).text)
 
     diff = "<<'EOF'\n--- a/{0}\n+++ b/{0}\n@@ -1 +1 @@\n-x\n+{1}\nEOF".format
     caught = [

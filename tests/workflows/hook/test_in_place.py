@@ -264,11 +264,11 @@ def test_an_earlier_set_up_gains_the_new_events(box, verb):
         old = {
             e: groups
             for e, groups in settings["hooks"].items()
-            if e not in ("SubagentStart", "AfterTool")
+            if e not in ("SubagentStart", "AfterTool", "PostToolUse", "Stop", "AfterAgent")
         }
-        path.write_text(json.dumps(settings | {"hooks": old}).replace("|Read", ""))
+        path.write_text(json.dumps(settings | {"hooks": old}).replace("|Read|Monitor", ""))
     said = box.recall("doctor").out
-    assert "hooks missing: PreToolUse for Read, SubagentStart" in said
+    assert "hooks missing: PreToolUse for Read, Monitor, SubagentStart, PostToolUse, Stop" in said
     assert "hooks missing: AfterTool" in said
     box.recall(*verb)
     assert [json.loads(path.read_text()) for path in paths] == current

@@ -17,7 +17,7 @@ THEIR_HOOK = {"hooks": [{"type": "command", "command": "echo théirs"}]}
 CLAUDE = {
     "model": "opus",
     "permissions": {"allow": ["Bash(ls)"]},
-    "hooks": {"SessionStart": [THEIR_HOOK], "Stop": []},
+    "hooks": {"SessionStart": [THEIR_HOOK], "Notification": []},
 }
 CODEX = '# mine\nmodel = "o"  # the best\n\n[mcp_servers.docs]\ncommand = "docs"\n'
 GEMINI = '{\r\n\t// mine\r\n\t"theme": "https://x/*y*/" // why\r\n}'
