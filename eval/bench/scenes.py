@@ -160,7 +160,7 @@ class Scenes:
             if n % 10 == 0:
                 head += f"\ndeny_commands: tool{n} install\ndeny_paths: gen{n}/**"
                 head += f"\ndeny_text: legacy{n}\\("
-            body = f"{self.rule()} It is widget{n // 2}.\n\n**Why:** {self._prose.sentence()}"
+            body = f"Widget{n // 2}: {self.rule()}\n\n**Why:** {self._prose.sentence()}"
             corpus.write(folder / f"claim-{n}.md", f"---\n{head}\n---\n\n{body}\n")
         space.recall("compile")
         space.track()
