@@ -27,10 +27,44 @@ def selects(patterns: Sequence[str], name: str) -> bool:
 
     Exclusions alone select everything else.
     """
+    wanted, excluded = parted(patterns)
+    return any(matches(g, name) for g in wanted) and not any(matches(g, name) for g in excluded)
+
+
+def parted(patterns: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The globs that select, and those that exclude, without their `!`."""
     wanted = [glob for glob in patterns if not glob.startswith("!")]
-    if not patterns or (wanted and not any(matches(glob, name) for glob in wanted)):
-        return False
-    return not any(matches(glob[1:], name) for glob in patterns if glob.startswith("!"))
+    excluded = [glob[1:] for glob in patterns if glob.startswith("!")]
+    return wanted or (["**"] if excluded else []), excluded
+
+
+def required_text(glob: str) -> str:
+    """Plain text that every match holds: a quick way to rule out most names."""
+    pieces, depth = [""], 0
+    for character in glob.strip().partition("[")[0]:
+        depth += character == "{"
+        if depth or character in "*?/\\~":
+            pieces.append("")
+        else:
+            pieces[-1] += character
+        depth -= depth > 0 and character == "}"
+    return max((piece for piece in pieces if piece != "."), key=len, default="")
+
+
+def fault(glob: str) -> str:
+    """Why `glob` cannot match what its author meant, with the fix; nothing if it is sound."""
+    for opening, closing in ("{}", "[]"):
+        if glob.count(opening) != glob.count(closing):
+            return f"has an unpaired {opening} or {closing}; add the other"
+    if len(listed(glob)) > 1:
+        return "is read as one glob; give each its own entry"
+    if "\\" in glob:
+        return "has a backslash; write / between folders, on Windows too"
+    if ".." in glob.split("/"):
+        return "has `..`; write it from the repo's top"
+    if glob.startswith(("^", "`")) or glob.endswith("$") or "|" in glob:
+        return "is not a glob; write one such as `src/**/*.{ts,tsx}`"
+    return ""
 
 
 def listed(text: str) -> list[str]:

@@ -4,18 +4,21 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import chain, pairwise
 
-from recall import paths
+from recall import globs, paths
 from recall.guard import shell, wrappers
-from recall.guard.options import is_option, letters
+from recall.guard.options import Arguments, is_option
 from recall.guard.shell import Simple
 from recall.record import Record
 
 _DEEPEST = 16
 _MOST_EXPORTED = 64
-_SWITCHES = ("-q", "--quiet", "--silent", "--verbose", "--debug", "--yes")
+_TAKE_A_LIST = ("rm", "git add", "git rm", "git restore")
 _WINDOWS_ENDINGS = (".exe", ".cmd", ".bat", ".ps1")
+
+_Pattern = tuple[set[str], Arguments]
 
 
 class ShellCommand(Record):
@@ -26,10 +29,15 @@ class ShellCommand(Record):
     settings: list[str]
     outputs: list[str]
     fed: str
+    wrapper: ShellCommand | None = None
 
     @property
     def program(self) -> str:
-        return _program(self.words)
+        return _program(self.words[0]) if self.words else ""
+
+    @property
+    def arguments(self) -> Arguments:
+        return Arguments(self.program, self.words[1:])
 
     @property
     def printed(self) -> str:
@@ -59,15 +67,55 @@ def run_by(line: str, folder: str) -> list[ShellCommand]:
     return list(_walk(shell.parse(line, variables), folder, [], variables, 0))
 
 
-def forbidden(pattern: str, commands: list[ShellCommand]) -> list[ShellCommand]:
-    """The commands that `pattern` names. One such as `curl | sh` needs each of its parts."""
-    found = []
-    for part in shell.parse(pattern, {"HOME": os.path.expanduser("~")}):
-        if isinstance(part, Simple) and (part.words or part.settings):
-            if not (same := [command for command in commands if _matches(part, command)]):
+def forbidden(
+    pattern: str, commands: list[ShellCommand], allowed: Sequence[str] = ()
+) -> list[ShellCommand]:
+    """The commands that `pattern` names, and none of `allowed` does."""
+    return Matcher(commands).forbidden(pattern, allowed)
+
+
+class Matcher:
+    """Reads the commands of a line once, for any number of patterns."""
+
+    def __init__(self, commands: list[ShellCommand]) -> None:
+        self._all = [(command, command.arguments) for command in commands]
+        self._by_program: dict[str, list[tuple[ShellCommand, Arguments]]] = {}
+        self._wrapped: dict[str, list[tuple[ShellCommand, Arguments]]] = {}
+        for command, given in self._all:
+            self._by_program.setdefault(given.program, []).append((command, given))
+            if command.wrapper and command.wrapper.program.startswith("python"):
+                continue  # The words after `python -m venv` are a module's.
+            for at, program in wrappers.possible_starts(map(_program, command.words)):
+                inner = command._replace(words=command.words[at:], wrapper=command)
+                guessed = Arguments(program, inner.words[1:])
+                self._wrapped.setdefault(guessed.program, []).append((inner, guessed))
+        # Most patterns are ruled out by a word that the whole line lacks.
+        self._seen: set[str] = set()
+        for _, given in chain(self._all, *self._wrapped.values()):
+            self._seen.update(given.options, given.words)
+
+    def forbidden(self, pattern: str, allowed: Sequence[str] = ()) -> list[ShellCommand]:
+        """A pattern such as `curl | sh` needs each of its parts."""
+        parts = []
+        for settings, wanted in _patterns(pattern):
+            among = self._by_program.get(wanted.program, []) if wanted.program else self._all
+            if wanted.program and wanted.given:
+                # One word alone is too often a mere name, as in `which eslint`.
+                among = among + self._wrapped.get(wanted.program, [])
+            if not self._seen.issuperset((*wanted.named, *wanted.operands)):
                 return []
-            found += same
-    return found
+            same = [
+                (command, given)
+                for command, given in among
+                if _matches(wanted, given) and settings.issubset(command.settings)
+            ]
+            if same and allowed:
+                exceptions = [one for text in allowed for one in _patterns(text)]
+                same = [pair for pair in same if not _is_excepted(exceptions, *pair)]
+            if not same:
+                return []
+            parts += same
+        return [command for command, _ in parts]
 
 
 def _walk(
@@ -106,58 +154,107 @@ def _with_inner(
     for inner, place in wrappers.commands(program, words, command.fed):
         own = words[: words.index(inner[0])] if inner and inner[0] in words else []
         settings = [*command.settings, *filter(shell.is_setting, own)]
-        wrapped = command._replace(words=inner, settings=settings, folder=command.path(place))
+        wrapped = command._replace(
+            words=inner, settings=settings, folder=command.path(place), wrapper=command
+        )
         yield from _with_inner(wrapped, variables, depth + 1)
 
 
-def _matches(pattern: Simple, command: ShellCommand) -> bool:
-    if not set(pattern.settings) <= set(command.settings):
+def _matches(wanted: Arguments, given: Arguments) -> bool:
+    if not given.options.issuperset(wanted.named) or set(wanted.operands).difference(given.words):
         return False
-    wanted, given = pattern.words, command.words[1:]
-    if wanted and not is_option(wanted[0]):
-        if _program(wanted) != command.program:
+    if not all(_has_value(name, value, given) for name, value in wanted.values):
+        return False
+    ordered = wanted.operands
+    for before, word in pairwise(wanted.given):
+        # It may be that option's value, and so stand anywhere.
+        if before.startswith("--") and word in ordered[wanted.depth :]:
+            ordered = [other for other in ordered if other != word]
+    # A plain first word is a subcommand: only options and their values may precede it.
+    is_plain = ordered and ordered[0].replace("-", "").isalnum()
+    if is_plain and ordered[0] not in given.words[: given.first]:
+        return False
+    rest = iter(given.words)
+    return all(word in rest for word in ordered)
+
+
+def _has_value(option: str, value: str, given: Arguments) -> bool:
+    """`*text*` stands for any value of that option which holds the text, in any case."""
+    if len(value) > len("**") and value[0] == value[-1] == "*":
+        text = value[1:-1].lower()
+        return any(name == option and text in found.lower() for name, found in given.values)
+    return not value or value in given.words
+
+
+def _is_excepted(exceptions: list[_Pattern], command: ShellCommand, given: Arguments) -> bool:
+    """Whether an exception names the command, or a wrapper around it such as `uv run`."""
+    fitting = [
+        wanted
+        for settings, wanted in exceptions
+        if wanted.program in ("", given.program)
+        and settings.issubset(command.settings)
+        and given.options.issuperset(wanted.named)
+        and all(
+            any(name == option and _fits(glob, value, command) for name, value in given.values)
+            for option, glob in wanted.values
+            if glob
+        )
+        and wanted.operands[: wanted.depth] == given.operands[: wanted.depth]
+    ]
+    if given.name in _TAKE_A_LIST and (listed := given.operands[given.depth :]):
+        pooled = [glob for one in fitting for glob in one.operands[one.depth :] or ["*"]]
+        if all(any(_fits(glob, word, command) for glob in pooled) for word in listed):
+            return True
+    elif any(_covers(one, given.operands[one.depth :], command) for one in fitting):
+        return True
+    outer = command.wrapper
+    while outer and outer.program == given.program:
+        outer = outer.wrapper
+    return bool(outer and _is_excepted(exceptions, outer, outer.arguments))
+
+
+def _covers(wanted: Arguments, operands: list[str], command: ShellCommand) -> bool:
+    """Each operand of `wanted` takes one or more of `operands`, in order. `*` may take none."""
+    reached = {0}
+    for glob in wanted.operands[wanted.depth :] or ["*"]:
+        after = set(reached) if glob == "*" else set()
+        for at, word in enumerate(operands):
+            if (at in reached or at in after) and _fits(glob, word, command):
+                after.add(at + 1)
+        reached = after
+    return len(operands) in reached
+
+
+def _fits(glob: str, word: str, command: ShellCommand) -> bool:
+    if glob in ("*", word):
+        return True
+    if shell.UNKNOWN in word or "$" in word.removeprefix("$PWD"):
+        return False
+    # As whole paths, so that `./dist/` is `dist` and `dist/../src` is not.
+    glob, root = command.path(glob), command.folder
+    for one in globs.alternatives(word):
+        path = command.path(one)
+        both_here = paths.inside(glob, root) and paths.inside(path, root) and root != path
+        pattern, name = (paths.shown(p, root if both_here else None) for p in (glob, path))
+        if not globs.matches(f"/{pattern}", name):
             return False
-        wanted = wanted[1:]
-    wanted, given = _spelt_out(wanted), _spelt_out(given)
-    present = set("".join(map(letters, given)))
-    ordered = []
-    for at, word in enumerate(wanted):
-        if is_option(word):
-            own = letters(word)
-            if word not in given and not (own and len(set(own)) == len(own) and present >= {*own}):
-                return False
-        elif at and wanted[at - 1].startswith("--"):
-            if word not in given:  # It may be that option's value, and so stand anywhere.
-                return False
-        else:
-            ordered.append(word)
-    return _has_operands(ordered, given)
+    return True
 
 
-def _has_operands(wanted: list[str], given: list[str]) -> bool:
-    """In order. A plain first word is a subcommand: only options and values may precede it."""
-    if wanted and wanted[0].replace("-", "").isalnum():
-        for at, word in enumerate(given):
-            if word == wanted[0]:
-                break
-            if not word.startswith(("-", "+")) and not (at and _may_take_value(given[at - 1])):
-                return False
-    rest = iter(given)
-    return all(word in rest for word in wanted)
+def _patterns(text: str) -> list[_Pattern]:
+    """The settings and the words of each command in a guard. One with no program fits any."""
+    found = []
+    for part in shell.parse(text, {"HOME": os.path.expanduser("~")}):
+        if isinstance(part, Simple) and (part.words or part.settings):
+            named = bool(part.words) and not is_option(part.words[0])
+            wanted = Arguments(_program(part.words[0]) if named else "", part.words[named:])
+            found.append((set(part.settings), wanted))
+    return found
 
 
-def _spelt_out(words: list[str]) -> list[str]:
-    """`--env=prod` as `--env prod`."""
-    return [p for word in words for p in (word.split("=", 1) if word[:2] == "--" else [word])]
-
-
-def _may_take_value(word: str) -> bool:
-    return is_option(word) and not word.startswith("--no-") and word not in _SWITCHES
-
-
-def _program(words: list[str]) -> str:
+def _program(word: str) -> str:
     """Without its folder, or a version as in `npx npm@10`."""
-    name = words[0].rpartition("/")[2].partition("@")[0] if words else ""
+    name = word.rpartition("/")[2].partition("@")[0]
     if name.lower().endswith(_WINDOWS_ENDINGS):
         return name.rpartition("\\")[2].rpartition(".")[0].lower()
     return paths.folded(name)

@@ -122,7 +122,7 @@ def by_command(command: ShellCommand) -> Iterator[FileEdit]:
 
 def _changed(command: ShellCommand, program: str, words: list[str]) -> Iterator[tuple[str, bool]]:
     """Each name that `program` changes, and whether it removes what has that name."""
-    operands = _operands(words)
+    operands = [word for word in options.Arguments(program, words).operands if word]
     names = options.values(words, _OUTPUT_OPTIONS[program]) if program in _OUTPUT_OPTIONS else []
     if program in _CHANGE_LAST_OPERAND:
         into = options.values(words, "-t --target-directory") if program != "rsync" else []
@@ -133,7 +133,10 @@ def _changed(command: ShellCommand, program: str, words: list[str]) -> Iterator[
             inside = [os.path.join(target, os.path.basename(name)) for name in operands]
             names = inside if is_folder else [target]
     elif program in ("sed", "perl", "awk", "gawk") and _is_in_place(program, words):
-        names = [name for name in operands if name and _may_exist(command.path(name))]
+        has_script = program == "sed" and not options.values(words, "-e -f --expression --file")
+        names = [name for name in operands[has_script:] if _may_exist(command.path(name))]
+    elif program == "unzip" or (program == "tar" and _extracts(words)):
+        names = options.values(words, "-d" if program == "unzip" else "-C --directory")
     elif program == "dd":
         names = [word[3:] for word in words if word.startswith("of=")]
     elif program == "find" and _deletes(words):
@@ -156,6 +159,12 @@ def _cmdlet_target(words: list[str]) -> list[str]:
     return [*named, *_operands(words)][:1]
 
 
+def _extracts(words: list[str]) -> bool:
+    """tar's first word may be a cluster of options without a dash."""
+    clusters = [*words[:1], *map(options.letters, words)]
+    return "--extract" in words or any("x" in word for word in clusters if word.isalpha())
+
+
 def _deletes(words: list[str]) -> bool:
     return "-delete" in words or "rm" in options.values(words, "-exec -execdir")
 
@@ -173,7 +182,7 @@ def _expanded(command: ShellCommand, name: str) -> Iterator[str]:
     """A name as written, and what a shell would make of its braces and wildcards."""
     for one in dict.fromkeys([name, *globs.alternatives(name)]) if "{" in name else [name]:
         yield (path := command.path(one))
-        if "*" in one or "?" in one:
+        if "*" in one or "?" in one or "[" in one:
             from glob import iglob
 
             yield from islice(iglob(path), _MOST_EXPANDED) if "\0" not in path else ()
@@ -181,7 +190,8 @@ def _expanded(command: ShellCommand, name: str) -> Iterator[str]:
 
 def _may_exist(path: str) -> bool:
     """Tells a file, or a glob of files, from the script beside it."""
-    return os.path.exists(os.path.dirname(path) if "*" in os.path.basename(path) else path)
+    start = min((path.index(mark) for mark in "*?[{" if mark in path), default=None)
+    return os.path.exists(path) or (bool(start) and os.path.isdir(os.path.dirname(path[:start])))
 
 
 def _content(path: str) -> str:

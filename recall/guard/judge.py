@@ -12,9 +12,9 @@ from recall.vault.claim import PROJECT, Claim
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
+    from collections.abc import Callable, Iterator, Sequence
 
-    from recall.guard.commands import ShellCommand
+    from recall.guard.commands import Matcher, ShellCommand
     from recall.guard.edits import FileEdit
 
 
@@ -52,9 +52,22 @@ class Judge:
         self, claims: Sequence[Claim], commands: list[ShellCommand], edits: Sequence[FileEdit]
     ) -> Breach | None:
         """The first rule that is broken."""
+        matcher = None
+        if commands and any(claim.deny_commands for claim in claims):
+            from recall.guard.commands import Matcher
+
+            matcher = Matcher(commands)
+        guards_paths = edits and any(claim.deny_paths for claim in claims)
+        changed = _Changed(edits, self._spellings) if guards_paths else None
+        written = [edit for edit in edits if edit.new or edit.fragment]
         for claim in claims:
-            for action in self._forbidden_actions(claim, commands, edits):
-                return Breach(claim, action)
+            for actions in (
+                self._forbidden_commands(claim, matcher) if matcher else (),
+                self._forbidden_paths(claim, changed) if changed else (),
+                self._forbidden_lines(claim, written) if claim.deny_text else (),
+            ):
+                for action in actions:
+                    return Breach(claim, action)
         return None
 
     def forbidden_text(self, claim: Claim, path: str, text: str) -> tuple[str, int] | None:
@@ -72,27 +85,30 @@ class Judge:
                 self.skipped[claim] = f"`{pattern[:80]}` {error}"
         return None
 
-    def _forbidden_actions(
-        self, claim: Claim, commands: list[ShellCommand], edits: Sequence[FileEdit]
-    ) -> Iterator[str]:
-        if commands:
-            from recall.guard.commands import forbidden
+    def _forbidden_commands(self, claim: Claim, matcher: Matcher) -> Iterator[str]:
+        allowed = list(self._in_time(claim, claim.allow_commands))
+        for pattern in self._in_time(claim, claim.deny_commands):
+            if any(self._reaches(claim, one) for one in matcher.forbidden(pattern, allowed)):
+                yield f"running `{pattern}`"
 
-            for pattern in self._in_time(claim, claim.deny_commands):
-                if any(self._reaches(claim, command) for command in forbidden(pattern, commands)):
-                    yield f"running `{pattern}`"
+    def _forbidden_paths(self, claim: Claim, changed: _Changed) -> Iterator[str]:
+        wanted, excluded = globs.parted(list(self._in_time(claim, claim.deny_paths)))
+        for glob in self._in_time(claim, wanted):
+            for path in changed.spelt_with(globs.required_text(glob)):
+                if self._under(claim, glob, path, excluded) and self._applies(claim, path):
+                    yield f"changing {paths.shown(path, self._top)} (it matches `{glob}`)"
+            for place in self._places(claim, glob) if changed.removed else ():
+                if not any(self._is_match(claim, one, place) for one in excluded):
+                    for folder in changed.removed_above(place):
+                        yield f"removing {paths.shown(folder, self._top)} (it holds `{glob}`)"
+
+    def _forbidden_lines(self, claim: Claim, edits: Sequence[FileEdit]) -> Iterator[str]:
         for edit in edits:
-            shown = paths.shown(edit.path, self._top)
-            for glob in self._in_time(claim, claim.deny_paths):
-                if self._under(claim, glob, edit.path) and self._applies(claim, edit.path):
-                    yield f"changing {shown} (it matches `{glob}`)"
-                elif edit.removes and self._holds(claim, glob, edit.path):
-                    yield f"removing {shown} (it holds `{glob}`)"
-            if claim.deny_text:
-                if edit not in self._added:
-                    self._added[edit] = edit.added()
-                if found := self.forbidden_text(claim, edit.path, self._added[edit]):
-                    yield f"adding text that matches `{found[0]}` to {shown}"
+            if edit not in self._added:
+                self._added[edit] = edit.added()
+            if found := self.forbidden_text(claim, edit.path, self._added[edit]):
+                shown = paths.shown(edit.path, self._top)
+                yield f"adding text that matches `{found[0]}` to {shown}"
 
     def _in_time(self, claim: Claim, patterns: Sequence[str]) -> Iterator[str]:
         """The patterns to use: none that is too long, and none of a project's past the deadline."""
@@ -109,7 +125,8 @@ class Judge:
 
     def _applies(self, claim: Claim, path: str) -> bool:
         if claim.paths:
-            return any(self._under(claim, g, path) for g in self._in_time(claim, claim.paths))
+            wanted, excluded = globs.parted(list(self._in_time(claim, claim.paths)))
+            return any(self._under(claim, g, path, excluded) for g in self._in_time(claim, wanted))
         return claim.scope == "global" or bool(self._names(path))
 
     def _reaches(self, claim: Claim, command: ShellCommand) -> bool:
@@ -118,28 +135,37 @@ class Judge:
             return True
         words = (word.rpartition("=")[2] for word in command.words[1:])
         named = [command.path(word) for word in words if word and not word.startswith("-")]
-        here = self._names(command.folder)
-        there = [name for path in named if os.path.isdir(path) for name in self._names(path)]
+        folders = [command.folder, *filter(os.path.isdir, named)]
+        wanted, excluded = globs.parted(list(self._in_time(claim, claim.paths)))
+        names = [paths.folded(name) for folder in folders for name in self._names(folder)]
+        names = [n for n in names if not any(globs.matches(paths.folded(g), n) for g in excluded)]
         return any(
-            any(globs.base_holds(paths.folded(glob), paths.folded(n)) for n in (*here, *there))
-            or any(self._under(claim, glob, path) for path in (command.folder, *named))
-            for glob in self._in_time(claim, claim.paths)
+            any(globs.base_holds(paths.folded(glob), name) for name in names)
+            or any(self._under(claim, glob, path, excluded) for path in (command.folder, *named))
+            for glob in self._in_time(claim, wanted)
         )
 
-    def _under(self, claim: Claim, glob: str, path: str) -> bool:
-        names = self._names(path)
+    def _under(self, claim: Claim, glob: str, path: str, excluded: Sequence[str]) -> bool:
+        """Each spelling stands alone, so that an excluded link does not open what it leads to."""
+        return any(
+            self._is_match(claim, glob, spelt)
+            and not any(self._is_match(claim, one, spelt) for one in self._in_time(claim, excluded))
+            for spelt in self._spellings(path)
+        )
+
+    def _is_match(self, claim: Claim, glob: str, path: str) -> bool:
+        top = self._top
+        names = [paths.shown(path, top)] if top and paths.inside(path, top) else []
         if claim.layer != PROJECT:
             # The user's own globs may also name what lies outside the repo.
             if glob.startswith("~/"):
                 glob, names = paths.home().replace(os.sep, "/") + glob[1:], []
-            if _is_absolute(glob) or (not names and claim.scope == "global"):
-                names = [*names, *(p.replace(os.sep, "/") for p in self._spellings(path))]
+            if _is_absolute(glob) or (claim.scope == "global" and not self._names(path)):
+                names.append(path.replace(os.sep, "/"))
         return any(globs.matches(paths.folded(glob), paths.folded(name)) for name in names)
 
-    def _holds(self, claim: Claim, glob: str, folder: str) -> bool:
-        """Whether the place that `glob` starts with exists, and lies in `folder`."""
-        if os.path.islink(folder):
-            return False
+    def _places(self, claim: Claim, glob: str) -> list[str]:
+        """The places that `glob` starts with, where they exist and the rule applies."""
         root = self._top
         if claim.layer != PROJECT and glob.startswith("~/"):
             root, glob = paths.home(), glob[1:]
@@ -147,12 +173,7 @@ class Judge:
             drive, glob = os.path.splitdrive(glob)
             root = drive + os.sep
         places = [os.path.join(root, start) for start in globs.fixed_starts(glob)] if root else []
-        return any(
-            any(paths.inside(place, spelt) for spelt in self._spellings(folder))
-            and os.path.lexists(place)
-            and self._applies(claim, place)
-            for place in places
-        )
+        return [place for place in places if os.path.lexists(place) and self._applies(claim, place)]
 
     def _names(self, path: str) -> list[str]:
         """The path from the repo's top, as written and through links; none if it lies outside."""
@@ -171,6 +192,34 @@ class Judge:
             real = path if "\0" in path else os.path.realpath(path)
             self._spelt[path] = list(dict.fromkeys((path, real)))
         return self._spelt[path]
+
+
+class _Changed:
+    """The paths of a call's edits, kept so that a glob need not be tried on each of thousands."""
+
+    def __init__(self, edits: Sequence[FileEdit], spellings: Callable[[str], list[str]]) -> None:
+        self._texts = {edit.path: paths.folded("\n".join(spellings(edit.path))) for edit in edits}
+        self._whole = "\n".join(self._texts.values())
+        self.removed = {
+            paths.folded(spelt): edit.path
+            for edit in edits
+            if edit.removes
+            for spelt in spellings(edit.path)
+        }
+
+    def spelt_with(self, text: str) -> list[str]:
+        text = paths.folded(text)
+        return (
+            [p for p, spelt in self._texts.items() if text in spelt] if text in self._whole else []
+        )
+
+    def removed_above(self, place: str) -> Iterator[str]:
+        """The removed paths that take `place` along. Removing a link takes nothing."""
+        below, place = "", paths.folded(os.path.normpath(place))
+        while place != below:
+            if place in self.removed and not os.path.islink(self.removed[place]):
+                yield self.removed[place]
+            below, place = place, os.path.dirname(place)
 
 
 def _is_absolute(glob: str) -> bool:

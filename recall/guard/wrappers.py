@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from itertools import takewhile
+from collections.abc import Iterable, Iterator
+from itertools import islice, takewhile
 
 from recall.guard import options
 
@@ -94,13 +94,40 @@ _RUN_VALUE = {
 }
 
 _BEFORE_A_SUBCOMMAND = "-C -c -F --filter --dir --cwd --prefix --directory --project --git-dir"
-_NAMES = (*_RUN_WORDS, *_RUN_LINE, *_RUN_VALUE)
+_LEADS = {
+    name.rsplit(" ", cut)[0]
+    for name in (*_RUN_WORDS, *_RUN_LINE, *_RUN_VALUE)
+    if " " in name
+    for cut in (1, 2)
+}
 _MOVE = {
     "env": "-C --chdir",
     "sudo": "-D --chdir",
     "uv run": "--directory",
     "pnpm exec": "-C --dir",
 }
+
+# These never run their operands as a command here: they print, search or store them, give them
+# to a script, or run them on another machine.
+_RUN_NO_OPERAND = options.PACKAGE_MANAGERS | {
+    *_SHELLS,
+    *"echo printf grep egrep fgrep rg ag ack sed awk cat head tail less wc ls find fd diff".split(),
+    *"cp mv rm mkdir touch which whereis type hash man tldr help info pgrep pkill for".split(),
+    *"git gh hg svn jj make just python node ruby perl recall aws gsutil gcloud".split(),
+    *"ssh docker docker-compose podman kubectl".split(),
+}
+_MOST_WRAPPER_WORDS = 12
+
+
+def possible_starts(programs: Iterable[str]) -> Iterator[tuple[int, str]]:
+    """Where an unknown wrapper's command could start, given each word as a program's name."""
+    for at, program in enumerate(islice(programs, _MOST_WRAPPER_WORDS)):
+        if at:
+            yield at, program
+        elif program in _RUN_WORDS:
+            return  # What a known wrapper runs is a command of its own.
+        if program.rstrip("0123456789.") in _RUN_NO_OPERAND:
+            return
 
 
 def lines(program: str, words: list[str], fed: str) -> list[str]:
@@ -153,7 +180,7 @@ def commands(program: str, words: list[str], fed: str) -> Iterator[tuple[list[st
 
 def _named(program: str, words: list[str]) -> tuple[str, list[str]]:
     """`pnpm -r exec x` as `pnpm exec`, with the words that follow."""
-    while any(name.startswith(f"{program} ") for name in _NAMES):
+    while program in _LEADS:
         if not (rest := options.after(words, _BEFORE_A_SUBCOMMAND)):
             break
         program, words = f"{program} {rest[0]}", rest[1:]

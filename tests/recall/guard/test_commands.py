@@ -12,6 +12,9 @@ from recall.guard.edits import by_command
 
 RUNS_IT = [
     "npm install",
+    "npm i x",
+    "rtk npm install",
+    "sudo proxy --via x /usr/bin/npm i",
     "cd web && CI=1 npm  install x",
     "sudo npm install",
     "sudo -Eu root env -u X A=b nice -n 5 /usr/bin/npm install",
@@ -94,6 +97,10 @@ RUNS_IT = [
 ]
 DOES_NOT = [
     "pnpm install",
+    "rtk grep npm install",
+    "man npm install",
+    "recall guard test -- npm install",
+    "docker compose exec web npm install",
     'echo "npm install"',
     "echo npm install",
     "npm installer",
@@ -156,11 +163,75 @@ def test_a_mere_mention_or_another_command_passes(line):
         ("HUSKY=0 git commit", "HUSKY=0 sh -c 'git commit'", "HUSKY=0 ls; git commit"),
         ("pip install", "python -W ignore -mpip install x", "python -m venv pip install"),
         ("curl | sh", "curl -s x | sudo sh", "curl -s x | jq"),
+        ("git push --force", "git push -f", "git push -n"),
+        ("git push --force", "git push origin +main", "git clean -fn"),
+        ("git push -f", "rtk git push --force", "git push -o -f"),
+        ("git push origin main", "git push origin HEAD:refs/heads/main", "git push origin main:x"),
+        ("git push --delete", "git push origin :old", "git push origin new:old"),
+        ("rm -rf", "rm -Rf x", "rm -f -- -r"),
+        ("rm -rf", "rm --recursive --force x", "git rm -rf x"),
+        ("git commit --no-verify", "git commit -anm x", "git commit -mnew"),
+        ("git commit -n", "git commit --no-verify", "git commit -m -n"),
+        ("git commit -m", "git commit --message=x", "git commit"),
+        ("git commit -m '*signed by*'", "git commit -am 'a\n\nSigned By: b'", "git commit -m by"),
+        ("--no-verify", "git commit -n", "git push -n"),
+        ("--no-verify", "npm run release -- --no-verify", "rg -- --no-verify docs"),
+        ("--no-verify", "git push --no-verify", "git log --grep=--no-verify"),
+        ("--no-verify", "git merge --no-verify", "grep -e --no-verify x; echo --no-verify"),
+        ("eslint", "npx eslint .", "which eslint; pnpm add -D eslint; tool eslint"),
+        ("npm test", "npm run test", "npm run test:unit"),
+        ("npm test -- -u", "npm t -- -u", "npm test"),
+        ("bun install -g", "bun add --global x", "bun add x"),
+        ("pip install -U", "pip3 install --upgrade x", "pip3 install x"),
+        ("find -delete", "find . -delete", "find . -depth -type l"),
+        ("git stash drop", "git stash -q drop", "git stash list"),
     ],
 )
 def test_patterns_match_whole_words_and_options_anywhere(pattern, stopped, passed):
     assert stops(pattern, stopped)
     assert not stops(pattern, passed)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "allowed", "passed", "stopped"),
+    [
+        ("rm -rf", ["rm -rf dist"], "rm -fr ./dist/ /repo/dist/a", "rm -rf dist src"),
+        ("rm -rf", ["rm -rf dist/**"], "rm -rf dist/a/b", "rm -rf dist/../src"),
+        ("rm -rf", ["rm -rf dist", "rm -rf *.tmp"], "rm -rf a.tmp dist", "rm -rf dist/$(x)"),
+        ("rm -rf", ["rm -rf /tmp/*"], "rm -rf /tmp/a", "rm -rf tmp/a"),
+        ("rm -rf", ["rm -rf dist"], "sudo rm -rf dist", "rm -rf dist; rm -rf src"),
+        ("rm -rf", ["rm -rf dist"], "rtk rm -rf dist", "rm -rf dist/{a,../src}"),
+        ("git stash", ["git stash show"], "git stash show -p x", "git stash"),
+        ("git push", ["git push origin fix/*"], "git push -u origin fix/a", "git push origin"),
+        (
+            "git push",
+            ["git push origin fix/*"],
+            "git push origin a:fix/a",
+            "git push origin fix/a b",
+        ),
+        ("git push", ["git push --dry-run"], "git push -n origin main", "git push origin main"),
+        ("python", ["uv run"], "uv run python x.py", "uv run ls; python x.py"),
+        ("make", ["make test"], "make test", "make test deploy"),
+        ("npm", ["npm run *"], "npm run build", "npm install run"),
+        ("deploy", ["DRY=1 deploy"], "DRY=1 deploy x", "deploy x"),
+        ("deploy", ["deploy --env=dev"], "deploy --env=dev", "deploy --env=prod"),
+    ],
+)
+def test_an_exception_must_cover_every_operand(pattern, allowed, passed, stopped):
+    assert stops(pattern, passed)
+    assert not forbidden(pattern, run_by(passed, "/repo"), allowed)
+    assert forbidden(pattern, run_by(stopped, "/repo"), allowed)
+
+
+@given(
+    st.lists(
+        st.sampled_from([*"ab/*?.", "**", "{a,b}", "{a,{b,.}}", "[ab]", "{", "}"]), max_size=5
+    ),
+    st.text("ab/.", max_size=5),
+)
+def test_the_shortcut_past_a_glob_never_hides_a_match(pieces, name):
+    glob = "".join(pieces)
+    assert not globs.matches(glob, name) or globs.required_text(glob) in name
 
 
 def test_each_command_knows_its_folder():

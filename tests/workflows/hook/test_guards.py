@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from recall import patterns
 from recall.guard import judge
 from recall_adapters import hook_protocol
-from recall_workflows.hook import guarding
+from recall_workflows.hook import guarding, tool_call
+from recall_workflows.hook.session import Session
 from support import examples, snapshot
 
 SLOW = "'(a+)+$'"
@@ -108,13 +109,19 @@ def test_a_path_is_seen_however_the_shell_spells_it(box):
     def stopped(line):
         fields = {"tool_name": "Bash", "tool_input": {"command": line}}
         event = hook_protocol.Event("PreToolUse", hook_protocol.TOOL, str(box.repo), fields)
-        return bool(guarding.refusal(event, pytest.fail))
+        with Session("claude", str(box.repo)) as session:
+            return bool(guarding.refusal(session, tool_call.of(event), pytest.fail))
 
     diff = "<<'EOF'\n--- a/{0}\n+++ b/{0}\n@@ -1 +1 @@\n-x\n+{1}\nEOF".format
     caught = [
         "rm -rf src",
         "mv src old",
         "rm -r src/g*",
+        "sed -i s/a/b/ src/*/a.py",
+        "sed -i '' -e s/a/b/ src/[g]en/a.py",
+        "tar xzf a.tgz -C src/gen",
+        "unzip a.zip -d src/gen",
+        "rsync -a b src/gen --exclude x",
         "rm src/{a,gen}/a.py",
         "cp -t src/gen a b",
         "git -C src/gen rm a.py",
@@ -135,6 +142,10 @@ def test_a_path_is_seen_however_the_shell_spells_it(box):
         "cp -t out src/gen/a.py",
         "cp a src",
         "touch src",
+        "rsync -a . b --exclude uv.lock",
+        "touch -r src/gen/a.py b",
+        "sed -i -f src/gen/a.py build/out",
+        "tar czf a.tgz -C src/gen .",
         "find . -name '*.pyc' -delete",
         "perl -Ilib src/gen/a.py",
         "git -C src/gen diff > out",
@@ -142,6 +153,35 @@ def test_a_path_is_seen_however_the_shell_spells_it(box):
         f"git apply {diff('b.py', 'y')}",
     ]
     assert [line for line in caught + passed if stopped(line)] == caught
+
+
+def test_an_exception_lifts_only_its_own_claims_guard(box, client):
+    rule(box, deny_commands="rm -rf", allow_commands="rm -rf dist")
+    assert not client.shell("rm -rf dist")
+    assert client.shell("rm -rf dist src")
+    rule(box, "pref-other", deny_commands="rm")
+    assert "pref-other" in client.shell("rm -rf dist")
+
+
+def test_exclusions_hold_in_a_guard_and_in_its_scope(box, client):
+    rule(box, deny_paths="[gen/**, '!gen/kept/**']")
+    rule(box, "pref-b", deny_text="TODO", deny_commands="make", paths="['**/*', '!legacy/**']")
+    box.write("legacy/a", "")
+    box.write("gen/kept/a", "")
+    (box.repo / "gen/kept/out").symlink_to("..")
+    assert client.shell("touch gen/a")
+    assert client.shell("touch gen/kept/out/a")
+    assert client.shell("echo TODO > a")
+    assert client.shell("make")
+    assert not client.shell("rm -r gen/kept/a; echo TODO > legacy/a; cd legacy; make")
+
+
+def test_the_last_line_of_a_long_script_is_judged_by_every_rule(box, client):
+    for n in range(50):
+        box.write(f"gen{n}/a", "")
+        rule(box, f"pref-{n}", deny_commands=f"git verb{n}", deny_paths=f"gen{n}/**")
+    moves = "".join(f"git mv src/a{n}.py lib/a{n}.py\n" for n in range(2000))
+    assert "pref-9 " in client.shell(f"{moves}git verb9")
 
 
 def test_an_edit_inside_a_line_is_judged_by_the_whole_line(box, client):
