@@ -25,12 +25,15 @@ _CONDITION = re.compile(
     r"(?:^|[:;] )(?:for|in|on|once|after|until|to|where|inside|within|otherwise)\b"
     r"|\b(?:if|when|whenever|while|during|unless)\b"
 )
-_ASKED = r"(?:[\w']+ ){0,5}?(?:ask|request|told|tells|instruct|approv|permi|confirm|consent|explicit)"
+_ASKED = (
+    r"(?:[\w']+ ){0,5}?(?:ask|request|told|tells|instruct|approv|permi|confirm|consent|explicit)"
+)
 _CONSENT = re.compile(rf",? \(?(?:unless|without|until|except (?:when|if)) {_ASKED}.*")
 _EXCEPTION = re.compile(
     r"\b(?:except|exceptions?:|unless|only (?:exception|if|when|in|for|as)|last resort"
-    r"|(?:is|are|'s) (?:\w+ )?(?:ok|okay|fine|allowed|acceptable|permitted)|if you must)"
+    r"|(?:is|are|'s) (?:\w+ )?(?:ok|okay|fine|allowed|acceptable|permitted)|if you must)(?!\w)"
 )
+_PLAIN_HEAD = re.compile(rf"(?:.*: )?(?:(?:always )?(?:use|prefer) (?:{CODES}|[\w-]+))?[:\s]*")
 # Other ways to say a ban, each with its plain form.
 _REWORDED = (
     (r"\b(?:always )?(?:ask|confirm)(?: \w+){0,3} before ([^;(]+)", r"never \1 unless asked "),
@@ -68,10 +71,19 @@ _GOVERNED = (
     re.compile(_VERB_LIST + _OBJECTS),
     # "No type suppressions (`@ts-ignore`, `@ts-nocheck`)"
     re.compile(rf"{_VERB_LIST}{_NAMED}\((?:e\.g\.,? |like )?{_OBJECTS}(?:, [\w .]+)?\)"),
-    re.compile(rf"(?P<verbs>(?:{_VERBS[_SKIP]}) )[\w -]*?(?:with|using|via) (?:[\w ]+ or )?{_OBJECTS}"),
+    re.compile(
+        rf"(?P<verbs>(?:{_VERBS[_SKIP]}) )[\w -]*?(?:with|using|via) (?:[\w ]+ or )?{_OBJECTS}"
+    ),
     re.compile(rf"(?P<verbs>)(?:commit|push) with {_OBJECTS}"),
 )
-_EDIT_IT = re.compile(rf"(?:(?:manually|directly|hand)[ -])?(?:{_VERBS[_EDIT]})(?: it| them| th\w+ files?)?\b")
+_EDIT_IT = re.compile(
+    rf"(?:(?:manually|directly|hand)[ -])?(?:{_VERBS[_EDIT]})(?: it| them| th\w+ files?)?\b"
+)
+# Any other code before the ban must be where the files come from, and so cannot be "it".
+_SUBJECT = re.compile(
+    rf"(?:[\w ]+: )?{_FILLER}({CODES}){_NOUN}(?: is| are|:| [-–—(|]|—|$)"
+    rf"(?:(?!{CODE})[^.]|(?:from|by|via|with) (?:the |running )?{CODE})*(?:\. )?"
+)
 _HARMLESS = re.compile(
     r" (?:directly|manually|by hand|yourself|ever|at all|anywhere|here|again|automatically"
     r"|on your own|under any circumstances|for (?:debugging|logging|any reason)"
@@ -83,7 +95,8 @@ _SCOPE = re.compile(
     r"|(?:production|library|non-test)(?: code| paths)?)(?=$|[ ,)])"
 )
 _ENDED = re.compile(
-    r"\)?$|\)?,? \(|,? (?:because|since|as (?:it|they|this))\b"
+    r"\)?$|,? \([^)]*$|,? n?or (?!.*\b(?:in|on|for|to|with|without|when|if|as|from|that)\b)"
+    r"|,? (?:because|since|as (?:it|they|this))\b"
     r"|\)?, (?:always|use|prefer|run|it|it's|they|this|even|never|no|not|don't|do not)\b"
 )
 
@@ -93,7 +106,7 @@ _WORK = r"(?: (?:your |any |the )?(?:changes|code|commits|anything|work))?"
 # What git does, in words. The last ones are everyday work, and so only ever wait for consent.
 _ACTIONS = (
     (rf"(?:use |do )?(?:git )?force[ -]push(?:ing|es)?(?:{_ONTO})?", ("git push --force",), False),
-    (rf"(?:commit or )?(?:direct |directly )?push(?:ing|es)?{_WORK}{_ONTO}", ("git push",), False),
+    (rf"(?:commit or |push or )?(?:direct |directly )?(?:push|commit)(?:t?ing|e?s)?{_WORK}{_ONTO}", ("git push",), False),
     (r"(?:skip|bypass)(?:ping|ing)? (?:the )?(?:git |(?:pre-)?commit )hooks?", ("--no-verify",), False),
     (r"amend(?:ing)?(?: commits| a commit)?", ("git commit --amend",), False),
     (rf"(?:(?:create|make) (?:git )?commits|(?:git |auto-)?commit(?:ting)?{_WORK})", ("git commit",), True),
@@ -122,7 +135,12 @@ def found_in(rule: Marked) -> Iterator[Suggestion]:
                 continue  # In the middle of a sentence it describes: "a script (no `sdk` import)".
             else:
                 before = ". ".join([*rule.sentences[:number], head])
-                found = _governed(rule, clause) or _action(rule, clause) or _it(rule, before, clause)
+                found = (
+                    _governed(rule, clause) or _action(rule, clause) or _it(rule, before, clause)
+                )
+                is_aside = re.match(_OBJECTS, clause) and not _PLAIN_HEAD.fullmatch(head)
+                if found and found.deny_text and is_aside and word != "no":
+                    continue  # With no verb, it is about the case that the sentence began with.
             if found and word.startswith(("avoid", "should")) and not found.guard_level:
                 found = found._replace(guard_level=WARN)
             if found:
@@ -192,7 +210,9 @@ def _action(rule: Marked, clause: str) -> Suggestion | None:
         branches = re.findall(_BRANCH, said)
         commands += [f"{one} origin {branch}" for one in named for branch in branches] or named
         tail = tail[len(said) :]
-        if not (joint := re.match(AND, tail)) or not any(_actions_at(tail[joint.end() :], consent=consent)):
+        if not (joint := re.match(AND, tail)) or not any(
+            _actions_at(tail[joint.end() :], consent=consent)
+        ):
             break
         tail = tail[joint.end() :]
     if not commands:
@@ -215,14 +235,16 @@ def _trailer(rule: Marked, clause: str) -> Suggestion | None:
     if not (is_added and (named or _TRAILER in clause)) or "without" in clause:
         return None
     text = shlex.quote(f"*{named[0].partition('<')[0].strip(' .:') if named else _TRAILER}*")
-    commands = (f"git commit -m {text}", f"git commit --trailer {text}")
+    commands: tuple[str, ...] = (f"git commit -m {text}", f"git commit --trailer {text}")
+    if "generated with" in " ".join([clause, *rule.spans(clause)]).lower():
+        commands += ("git commit -m '*generated with*'",)
     return Suggestion(deny_commands=commands, guard_level=ASK if _CONSENT.search(clause) else "")
 
 
 def _it(rule: Marked, before: str, clause: str) -> Suggestion | None:
     """ "`api.ts` is generated. Do not edit it": the files that the rule opens with."""
     verb = _EDIT_IT.match(clause)
-    subject = re.match(rf"(?:[\w ]+: )?{_FILLER}({CODES})(?!.*(?:{CODE} (?:is|are)|\. .*\. ))", before)
+    subject = _SUBJECT.fullmatch(before)
     globs = [spans.path(span) for span in rule.spans(subject[1])] if subject else []
     if not (verb and globs and all(globs)):
         return None
@@ -231,7 +253,7 @@ def _it(rule: Marked, before: str, clause: str) -> Suggestion | None:
 
 def _with_tail(rule: Marked, found: Suggestion, tail: str) -> Suggestion | None:
     tail, consents = _CONSENT.subn("", tail)
-    tail = _HARMLESS.sub("", tail)
+    tail = _HARMLESS.sub("", re.sub(r" \((?!(?:in|for|when|if|on) )[^()]*\)", "", tail))
     if scope := _SCOPE.match(tail):
         if scope["named"]:
             paths = tuple(map(spans.path, rule.spans(scope["named"])))

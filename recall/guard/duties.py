@@ -9,9 +9,10 @@ from recall.guard.marked import CODE, CODES, Marked
 from recall.guard.suggestion import Suggestion
 from recall.vault.claim import COMMIT, PUSH, STOP
 
+_MOST_FENCED = 4
 _BEFORE = (
     r"\b(?:before|prior to) (?:(?:you|each|every|any|all|an?|the|your|git|making|creating|opening"
-    r"|submitting|raising|sending) )*"
+    r"|submitting|raising|sending|trying to) )*"
 )
 _OCCASIONS = {
     COMMIT: re.compile(rf"{_BEFORE}commit(?:s|ting)?\b|^pre-commit (?:checks|checklist)$"),
@@ -22,11 +23,13 @@ _OCCASIONS = {
         r"|\bafter (?:(?:making|any|every|each|all|code|your) )+(?:changes?|edits?)(?=$|[,:;)]| \(| run)"
     ),
 }
-_CHECKS = re.compile(r"test|lint|check|fmt|format|verify|validate|clippy|\bvet\b|pre-?commit|\bci\b")
+_CHECKS = re.compile(
+    r"test|lint|check|fmt|format|verify|validate|clippy|\bvet\b|pre-?commit|\bci\b"
+)
 _NO_CHECK = re.compile(r"(?:git (?!status|diff)|gh |cd [^&]*$)|\b(?:install|watch|serve|dev)\b")
 _DOUBT = re.compile(
     r"\b(?:if|when|whenever|unless|optional(?:ly)?|consider|may|can|could|automatically|either"
-    r"|only|as needed|for (?!you))\b"
+    r"|only (?:run|needed|required|necessary)|as needed|for (?!you))\b"
 )
 _RUN = re.compile(
     rf"\b(?:re-?)?(?:run|execute)(?:[\w ]{{0,30}}?(?: with| via|:| \())? ?(?P<all>{CODE}"
@@ -44,7 +47,8 @@ _CHANGES_TOO = re.compile(
 
 
 def found_in(rule: Marked, above: Sequence[Marked]) -> Iterator[Suggestion]:
-    for sentence in rule.sentences:
+    # A rule that names two occasions is held to the later one.
+    for sentence in sorted(rule.sentences, key=lambda one: _occasion(one) == STOP):
         if both := _CHANGES_TOO.search(sentence):
             paths, needed = _globs(rule, both["changed"]), _globs(rule, both["other"])
             if paths and needed:
@@ -79,17 +83,16 @@ def _ordered(rule: Marked, sentence: str) -> Suggestion | None:
     if run := _RUN.search(sentence):
         named = [] if run["choice"] else rule.spans(re.sub(r"\([^()]*\)", "", run["all"] or run[0]))
         commands = _runnable(named, is_run=True)
-    elif rule.fenced and sentence == rule.sentences[-1]:
+    elif rule.fenced and (sentence == rule.sentences[-1] or sentence.startswith("run before")):
         commands = _runnable(rule.fenced) if len(rule.fenced) <= _MOST_FENCED else ()
     else:
         # "Run the tests before you commit. The command is `make test`."
-        commands = tuple(filter(_CHECKS.search, _runnable(rule.spans(rule.text))))
+        commands = _runnable(rule.spans(rule.text))
+        if "command is" not in rule.text:
+            commands = tuple(filter(_CHECKS.search, commands))
         opens = re.match(CODE, rule.text) and commands[:1] == tuple(rule.spans(rule.text)[:1])
         commands = commands[:1] if len(commands) == 1 or opens else ()
     return Suggestion(require_commands=commands, paths=paths) if commands else None
-
-
-_MOST_FENCED = 4
 
 
 def _listed(rule: Marked) -> tuple[str, ...]:

@@ -20,7 +20,7 @@ _LEAD = r"(?i:\b(?:run|running|use|using|call|edit|modify|commit|never|not|no|in
 _ENGLISH = (
     "a|after|again|and|as|at|because|before|but|by|commands?|directly|first|for|from|here|if|in"
     "|instead|is|it|locally|manually|never|not|on|or|rather|since|so|the|then|to|unless|until|when"
-    "|with|without|yourself"
+    "|with|without|yourself|hooks|tests|checks|scripts"
 )
 _WORD = r"[\w./:=@*-]*[\w/*]"
 _BARE = re.compile(

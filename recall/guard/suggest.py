@@ -8,10 +8,12 @@ from recall import limits
 from recall.english import labels, polarity
 from recall.guard import bans, commands, duties, faults, spans
 from recall.guard.marked import CODE, Marked
+from recall.guard.options import PACKAGE_MANAGERS
 from recall.guard.suggestion import Suggestion as Suggestion
 from recall.vault.claim import Claim
 
 _CONDITION = re.compile(r"\b(?:if|when|whenever|while|during|unless|except)\b")
+_PLACE = re.compile(r"\b(?:in|inside|within|for) (?!this|the (?:repo|project)|(?:ai |all )?agents)")
 _ABOUT_TESTS = re.compile(r"\btest(?:s|ing)?\b")
 _ADVISED = re.compile(
     rf"(?<!not )(?<!never )(?<!n't )\b(?:use|run|prefer|via|through|with) (?:the )?({CODE})"
@@ -41,7 +43,9 @@ def suggest(statement: str, headings: Sequence[str] = ()) -> Suggestion | None:
     frames = [Marked(text) for text in above]
     nearest = frames[-1].text if frames else ""
     found = [] if _CONDITION.search(nearest) else list(bans.found_in(rule))
-    if _ABOUT_TESTS.search(nearest):
+    if _PLACE.search(nearest):
+        found = [one for one in found if not one.deny_text]
+    elif _ABOUT_TESTS.search(nearest):
         found = [_in_tests(one) for one in found]
     whole = _joined([*found, *(() if word else duties.found_in(rule, frames))])
     whole = _sparing_the_advice(whole, rule)
@@ -83,7 +87,7 @@ def _sparing_the_advice(found: Suggestion, rule: Marked) -> Suggestion:
     for span in (span for span in (*advised, *rule.fenced) if span not in denied):
         words = span.split()
         stops = any(commands.forbidden(one, commands.run_by(span, os.sep)) for one in denied)
-        if words[0] in _RUNNERS and any(one.split()[0] != words[0] for one in denied):
+        if words[0] in _RUNNERS and any(one.split()[0] not in PACKAGE_MANAGERS for one in denied):
             allowed.append(f"{words[0]} {_RUNNERS[words[0]]}")
         elif stops and span in advised:
             allowed.append(re.sub(r"<[^<>]*>|\[[^\]]*\]|(?<!\S)\.\.\.", "*", span))
