@@ -37,8 +37,24 @@ def copies(files: Sequence[loading.LoadedFile], claims: Iterable[Claim]) -> dict
                 lines.setdefault(_words(line[2:].rstrip()), []).append((file.path, line))
     binding = [claim for claim in claims if claim.modality]
     found = {c.path: each for c in binding if lines and (each := _copies_of(c, lines))}
+    for claim in binding:
+        if (claim.form or claim.is_excerpt) and (each := _verbatim_copies(claim, files)):
+            found[claim.path] = each
     if adopted := [claim for claim in binding if claim.origin]:
         _add_own_words(found, files, adopted)
+    return found
+
+
+def _verbatim_copies(claim: Claim, files: Sequence[loading.LoadedFile]) -> list[Copy]:
+    """A rule of several lines is there only if all of them are. A pointer names its id."""
+    from recall_compiler.core import render
+
+    forms = [*render.block_forms(claim), *render.block_forms(claim._replace(paths=()))]
+    found = []
+    for file in files:
+        text = f"\n{file.text}\n".replace("\r\n", "\n")
+        if form := next((form for form in forms if f"\n{form}\n" in text), None):
+            found.append(Copy(file.path, form, form in forms[:: len(render.LEVELS)]))
     return found
 
 
@@ -58,7 +74,7 @@ def _add_own_words(
 
 def _copies_of(claim: Claim, lines: dict[str, list[tuple[str, str]]]) -> list[Copy]:
     statement, negation = _as_written(claim.statement), NEGATIONS.get(claim.modality)
-    for text in _wordings(statement, claim):
+    for text in () if claim.form else _wordings(statement, claim):
         words = _words(text)
         matches = (negation and lines.get(negation + words)) or lines.get(words)
         if matches and (matches := [m for m in matches if _in_scope(m[1], claim)]):

@@ -5,17 +5,26 @@ import os
 from recall.finding import Finding
 from recall.git.repo import Repo
 from recall_compiler.plan import Plan
-from recall_workflows import leaks
+from recall_workflows import follow_lines, leaks
 from recall_workflows.compile import project_files, user_files
 
 
 def run(repo: Repo | None) -> tuple[Plan, list[Finding]]:
     """Write the project's files, and then the user-level files."""
     if repo is None:
-        return user_files.run()
-    plan, findings = project_files.run(repo)
+        retired = follow_lines.in_personal_layers(None)
+        plan, findings = user_files.run()
+        return plan, retired + findings
+    plan, findings = run_project(repo)
+    findings += follow_lines.in_personal_layers(repo)
     beside, warnings = user_files.run_beside_project()
     return plan._replace(targets=plan.targets + beside), list(dict.fromkeys(findings + warnings))
+
+
+def run_project(repo: Repo) -> tuple[Plan, list[Finding]]:
+    """Write the project's files, and then retire the claims that they left out with their lines."""
+    plan, findings = project_files.run(repo)
+    return plan, findings + (follow_lines.in_project(repo) if plan.lapses else [])
 
 
 def preview(repo: Repo | None) -> tuple[Plan, list[Finding]]:

@@ -117,6 +117,25 @@ def _cut_by_codex(
         yield Finding(real[name], line, "codex-cut", message)
 
 
+def codex_room(texts: Texts, name: str, *, with_blocks: bool = False) -> int:
+    """The bytes that the AGENTS.md `name` can gain before Codex, started anywhere, loses text.
+
+    A compile counts only the user's own words, so that it does not depend on an earlier one.
+    """
+    names = dict.fromkeys([AGENTS, name, *routing.below(texts, AGENTS, ())])
+    sizes = {
+        n: len(texts.data(texts.resolve(n) or n))
+        if with_blocks
+        else len(texts.own(n).replace("\r", "").encode(errors="replace"))
+        for n in names
+    }
+    starts = [other for other in names if other.startswith(name.removesuffix(AGENTS))]
+    return CODEX_MAX_BYTES - max(
+        sum(size for above, size in sizes.items() if start.startswith(above.removesuffix(AGENTS)))
+        for start in starts
+    )
+
+
 def _cut_by_others(top: Routing, written: Mapping[str, bytes]) -> Iterator[Finding]:
     for name, agents in top.carriers.items():
         for agent in agents:

@@ -1,7 +1,7 @@
 """The generated files that hold no block: agents' settings, and our list of unusual targets."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from recall.errors import RecallError
 from recall.finding import Finding
@@ -14,10 +14,12 @@ Extra = tuple[str, bytes | None, bytes | None, list[Finding]]
 """A file's name, its old and new bytes, and warnings."""
 
 
-def plan(tree: Tree, choice: Choice, known: Sequence[Agent], *, active: bool) -> Iterator[Extra]:
+def plan(
+    tree: Tree, choice: Choice, known: Sequence[Agent], homes: Collection[str], *, active: bool
+) -> Iterator[Extra]:
     """`active` says that there are rules; without any, none of these files is needed."""
     name = targets.LIST_FILE
-    text = targets.listing(choice, known) if active else None
+    text = targets.listing(choice, known, homes) if active else None
     usable, old = _read(tree, name)
     if usable:
         new = None if text is None else text.encode()

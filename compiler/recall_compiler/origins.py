@@ -23,13 +23,25 @@ _RECENT_COMMITS = 100
 
 def of_claims(claims: Iterable[Claim]) -> dict[str, str]:
     """Every line that these claims can be written as, with its claim's path."""
-    return {line: c.path for c in claims if c.modality for line in render.forms(c)}
+    return {
+        line.rstrip(): claim.path
+        for claim in claims
+        if claim.modality
+        for line in "\n".join(_texts(claim)).split("\n")
+    }
+
+
+def _texts(claim: Claim) -> tuple[str, ...]:
+    if not claim.is_excerpt:
+        return render.forms(claim)
+    at_home = claim._replace(paths=())
+    return (*claim.headings, *render.block_forms(claim), *render.block_forms(at_home))
 
 
 def recollect(layer: Layer, lines: set[str]) -> dict[str, str]:
     """The claim path of each of `lines` that the last compile or git's history explains."""
     known = _last_compile(layer)
-    if any(line.startswith("- ") for line in lines - known.keys()):
+    if lines - known.keys():
         known = of_claims(_past_claims(layer)) | known
     return {line: known[line] for line in lines & known.keys()}
 

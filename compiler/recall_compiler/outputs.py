@@ -9,14 +9,14 @@ from recall import locations
 from recall.finding import Finding
 from recall.instructions.agent import Agent
 from recall.vault.claim import Claim
-from recall_compiler import routing
+from recall_compiler import imported, routing
 from recall_compiler.core import block, render, scopes
 from recall_compiler.core.block import Layout
 from recall_compiler.routing import Routing
-from recall_compiler.targets import USUAL, Choice, is_inside, may_hold_block
+from recall_compiler.targets import AGENTS, USUAL, Choice
 from recall_compiler.texts import Texts
 
-SAID_TWICE = "said-twice"
+SAID_TWICE, NOT_COPIED = "said-twice", "not-copied"
 
 
 class Output(NamedTuple):
@@ -39,41 +39,78 @@ class Outputs:
         texts: Texts,
         choice: Choice,
         claims: Sequence[Claim],
+        version: int,
         may_scope: Collection[Agent] | None = None,
         notes: Sequence[str] = (),
     ) -> None:
         self._texts, self._choice, self._may_scope = texts, choice, may_scope
-        self._notes = notes
+        self._notes, self._version = notes, version
         self._layouts: dict[object, Layout] = {}
         self._digests: dict[tuple[Agent, str], set[str]] = {}
         self.rules = block.binding(claims)
-        self._sources = imported_from(self.rules)
+        self._sources = imported.imported_from(self.rules)
+        self._placed = imported.place(texts, self.rules)
+        self.homes = list(self._placed.homes)
         self.routings = routing.route(texts, choice)
         self.files: dict[str, Output] = {}
-        self.consulted: set[str] = set()
+        self.consulted = {name for rule in self.rules for name in (*rule.follows, *rule.home)}
         self.scoping: set[Agent] = set()
         self.findings = [f for each in self.routings.values() for f in each.findings]
+        self.findings += self._placed.findings
         for folder in choice.folders:
-            rules = [rule for rule in self.rules if self._folder_of(rule) == folder]
+            rules = [rule for rule in self._placed.others if self._folder_of(rule) == folder]
             for name, agents in self.routings[folder].carriers.items():
                 self._add(name, self._not_in_own_words(name, rules, agents), folder)
             self._keep_loaded(folder)
         for name, agents in self.routings[""].carriers.items():
             self._fill_top_file(name, agents)
         self._keep_loaded("")
+        for name, own in self._placed.homes.items():
+            self._add_own_rules(name, own)
         if any(agent.pages for agent in choice.everyone):
             self._add_pages(claims)
 
     def layout(self, rules: Sequence[Claim], folder: str = "") -> Layout:
         """Files that hold the same rules share the work of fitting them."""
-        key = (folder, *(rule.id for rule in rules))
+        key = (folder, *rules)
         if key not in self._layouts:
             intro = render.folder_intro(folder) if folder else render.PROJECT_INTRO
             self._layouts[key] = block.fit(rules, self._choice.budgets[folder], intro)
         return self._layouts[key]
 
     def _folder_of(self, rule: Claim) -> str:
-        return scopes.folder_of(rule.paths, self._choice.budgets) if rule.paths else ""
+        paths = scopes.included(rule.paths) if self._version > 1 else rule.paths
+        return scopes.folder_of(paths, self._choice.budgets) if paths else ""
+
+    def _add_own_rules(self, name: str, own: list[Claim]) -> None:
+        """Give a file the rules that were moved from it, beside whatever its block holds."""
+        layout, header, folder = self.files.get(name, Output(Layout("", [])))
+        others = [entry.claim for section in layout.sections for entry in section.entries]
+        sections = self.layout(block.in_order([*own, *others]), folder).sections
+        self.files[name] = Output(layout._replace(sections=sections), header, folder)
+
+    def _copies(self, name: str, agents: Sequence[Agent]) -> list[Claim]:
+        """The rules of other instruction files that `name` repeats, for agents without hooks."""
+        texts, wanted = self._texts, self._placed.in_place
+        if wanted and all(agent.hooks for agent in agents):
+            # Most other agents read AGENTS.md. One that the user wrote says what they are to get.
+            is_free = name == AGENTS and not texts.own(name)
+            wanted = [r for r in wanted if is_free and imported.is_in_main_file(r)]
+        loaded = {file for agent in agents if wanted for file in self._loaded(agent, "")}
+        copies = [
+            rule._replace(home=())
+            for rule in wanted
+            if not rule.paths and {name, *loaded}.isdisjoint((*rule.follows, *rule.home))
+            if not any(self._says(agent, rule) for agent in agents)
+        ]
+        if copies and name == texts.resolve(AGENTS) and not imported.fits_codex(texts, copies):
+            message = (
+                f"{len(copies)} imported rules are not copied here, as Codex would cut the file;"
+                " the hooks deliver them"
+            )
+            self.findings.append(Finding(os.path.join(texts.top, name), 1, NOT_COPIED, message))
+            return []
+        return copies
 
     def _add(
         self, name: str, rules: Sequence[Claim], folder: str, notes: Sequence[str] = ()
@@ -86,7 +123,7 @@ class Outputs:
 
     def _fill_top_file(self, name: str, agents: Sequence[Agent]) -> None:
         """Fill a top-level file, moving out what a folder's block or a scoped file can hold."""
-        rules, notes = self.rules, [*self._notes]
+        rules, notes = self._placed.others, [*self._notes]
         for folder in self._choice.folders:
             if inner := _carrier(self.routings[folder], agents):
                 rules = [rule for rule in rules if self._folder_of(rule) != folder]
@@ -104,7 +141,7 @@ class Outputs:
             notes.append(render.scoped_note(agents[0].scoped_file.format("*")))
             for agent in agents:
                 self._add_scoped(agent, groups)
-        self._add(name, rules, "", notes)
+        self._add(name, block.in_order([*rules, *self._copies(name, agents)]), "", notes)
 
     def _can_scope(self, agent: Agent, groups: Collection[tuple[str, ...]]) -> bool:
         """A rule must not move to a file that cannot be written, or that no clone would have."""
@@ -136,7 +173,9 @@ class Outputs:
             wanted = posixpath.normpath(posixpath.join(posixpath.dirname(name), hub)) in filled
             self.files[name] = Output(Layout("", [], (f"@{hub}",) if wanted else ()), folder=folder)
         for name, agents in each.carriers.items():
-            for agent in () if folder or name in filled else agents:
+            # Copies of hand-written text do no harm there: the hooks do not send them again.
+            has_others = self._placed.others or self._notes
+            for agent in agents if has_others and not folder and name not in filled else ():
                 exposed = (
                     agent.reading.fallback and self._texts.resolve(agent.reading.fallback) in filled
                 )
@@ -201,13 +240,6 @@ class Outputs:
         for page, lines in pages.pages(claims, os.path.join(self._texts.top, vault)).items():
             if self._texts.resolve(name := f"{vault}/{page}") == name:
                 self.files[name] = Output(Layout(pages.INTRO, [], ("\n".join(lines),)))
-
-
-def imported_from(claims: Sequence[Claim]) -> list[str]:
-    """The files of the repo that the evidence of adopted claims names."""
-    items = (item for claim in claims if claim.origin for item in claim.evidence.split("; "))
-    names = {item.rpartition(":")[0] for item in items}
-    return sorted(name for name in names if is_inside(name) and may_hold_block(name))
 
 
 def _carrier(inner: Routing, agents: Sequence[Agent]) -> str | None:

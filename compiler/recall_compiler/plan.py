@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from recall import files, limits, markdown
+from recall import files, limits, locations, markdown
 from recall.errors import BadFile, StorageError
 from recall.finding import Finding
 from recall.git.tracked import Tracking
@@ -12,23 +12,23 @@ from recall.instructions import markers
 from recall.instructions.agent import Agent
 from recall.vault.catalog import Catalog
 from recall.vault.claim import PROJECT
-from recall_compiler import advice, extras, own_verbs, places, rewrite, sharing, targets
+from recall_compiler import advice, extras, following, own_verbs, places, rewrite, sharing, targets
 from recall_compiler.core import block, conflict, render, scopes
 from recall_compiler.core.budget import BudgetSection, FittedRule
+from recall_compiler.following import Lapse
 from recall_compiler.outputs import Output
 from recall_compiler.places import Place
 from recall_compiler.rewrite import BlockFile, Recollect, Target
 from recall_compiler.texts import Texts
-from recall_compiler.tree import Tree
-
-"""Gives the claim path of those old lines that are known to have been ours."""
+from recall_compiler.tree import Tree, resolve
 
 
 class Plan(NamedTuple):
     """While there are `refusals` nothing may be written. `findings` stop no compile.
 
     `origins` gives the claim path of each line that is written. `sections` are those of the
-    fullest block at the top and in each folder, and `entries` those of every block.
+    fullest block at the top and in each folder, and `blocks` those of every block. `lapses` are
+    the claims that are out of step with the line that they follow.
     """
 
     top: str
@@ -37,7 +37,8 @@ class Plan(NamedTuple):
     findings: list[Finding]
     refusals: list[Finding]
     origins: dict[str, str]
-    entries: Sequence[FittedRule] = ()
+    blocks: Sequence[BudgetSection] = ()
+    lapses: Sequence[Lapse] = ()
 
     @property
     def changes(self) -> list[Target]:
@@ -45,7 +46,8 @@ class Plan(NamedTuple):
 
     def places(self, claim_id: str) -> list[tuple[str, int]]:
         """The file and line of each copy of a rule."""
-        wanted, found = {entry.line for entry in self._entries(claim_id)} - {""}, []
+        texts = (entry.line for entry in self._entries(claim_id) if entry.line)
+        wanted, found = {text.partition("\n")[0].rstrip() for text in texts}, []
         for target in self.targets if wanted else ():
             text = files.decode(target.new, target.name)
             if span := markers.find(text, target.name):
@@ -59,7 +61,7 @@ class Plan(NamedTuple):
 
     def drift(self) -> list[Finding]:
         """An error for each file that does not hold what it should."""
-        found = []
+        found = [lapse.pending() for lapse in self.lapses]
         for target in self.changes:
             state = "missing" if target.old is None else "out of date"
             message = f"the compiled block is {state}; run `recall compile`"
@@ -68,7 +70,7 @@ class Plan(NamedTuple):
         return found
 
     def _entries(self, claim_id: str) -> list[FittedRule]:
-        entries = self.entries or [entry for section in self.sections for entry in section.entries]
+        entries = (entry for section in self.blocks or self.sections for entry in section.entries)
         return [entry for entry in entries if entry.claim.id == claim_id]
 
 
@@ -95,7 +97,9 @@ def make(
     except (BadFile, StorageError) as error:
         return Plan(tree.top, [], [], [], [rewrite.refusal(error, tree.top, "bad-config")], {})
     verbs, skipped = own_verbs.note(tree, tracking)
-    outputs = sharing.outputs(tree, tracking, choice, claims, [verbs] if verbs else [])
+    current, lapses, waiting = following.follow(tree, tracking, claims)
+    version = block.version_for(current)
+    outputs = sharing.outputs(tree, tracking, choice, current, [verbs] if verbs else [], version)
     if leaks := rewrite.credentials_in(
         claims if any(r.pages for r in choice.everyone) else outputs.rules
     ):
@@ -106,6 +110,8 @@ def make(
     scoped = [name for name, place in earlier.items() if place.scoped_for in chosen]
     no_rules = Output(block.fit([], choice.budgets[""], render.SCOPED_INTRO))
     wanted = outputs.files | {name: no_rules for name in scoped if name not in outputs.files}
+    if version > 1 and all(output.layout.is_empty for output in wanted.values()):
+        wanted |= _version_notice(tree)
     found, refusals = rewrite.read(
         tree.top,
         list({**wanted, **earlier}),
@@ -113,7 +119,7 @@ def make(
         lambda name: tree.read(name, limits.INSTRUCTION_BYTES),
     )
     found = [_with_header(file, wanted.get(file.name)) for file in found]
-    layouts = {name: output.layout for name, output in wanted.items()}
+    layouts = {name: output.layout._replace(version=version) for name, output in wanted.items()}
     broken = {finding.path for finding in broken_files(catalog, tree.top)}
     planned, lines = rewrite.targets(found, layouts, claims, broken, recollect)
     planned = [_without_lone_header(target, earlier.get(target.name)) for target in planned]
@@ -122,21 +128,35 @@ def make(
         *_over_budgets(outputs.files, settings.path),
         *_wrong_headers(tree.top, wanted, written),
     ]
-    findings += skipped
+    findings += skipped + waiting
     if outputs.rules or verbs:
         top = outputs.routings[""]
         blocks = {name: data for name, data in written.items() if name in wanted}
         findings += outputs.findings + advice.on_layout(Texts(tree, tracking), choice, top, blocks)
+    # The file that a broken claim was moved from must still be found once that claim is deleted.
+    homes = [*outputs.homes, *(targets.listed(tree) if broken and _has_own_part(found) else ())]
     for name, old, new, notes in extras.plan(
-        tree, choice, agents, active=bool(outputs.rules or verbs or broken)
+        tree, choice, agents, homes, active=bool(outputs.rules or verbs or broken)
     ):
         if old != new:
             planned.append(Target(name, old, new))
         findings += notes
     distinct = {id(layout.sections): layout.sections for layout in layouts.values()}.values()
-    entries = [entry for sections in distinct for section in sections for entry in section.entries]
+    every = [section for sections in distinct for section in sections]
     sections = _summary(outputs.files) or outputs.layout(outputs.rules).sections
-    return Plan(tree.top, sections, planned, [*dict.fromkeys(findings)], refusals, lines, entries)
+    findings = [*dict.fromkeys(findings)]
+    return Plan(tree.top, sections, planned, findings, refusals, lines, every, lapses)
+
+
+def _version_notice(tree: Tree) -> dict[str, Output]:
+    """A block for a repo that has no other, in a place where every release looks for one."""
+    name = f"{locations.PROJECT_VAULT}/INDEX.md"
+    notice = Output(block.Layout("", [], (render.NEEDS_UPGRADE,)))
+    return {name: notice} if resolve(tree, name) == name else {}
+
+
+def _has_own_part(found: Sequence[BlockFile]) -> bool:
+    return any(markers.OWN_START in file.inner for file in found)
 
 
 def broken_files(catalog: Catalog, top: str) -> list[Finding]:

@@ -86,13 +86,24 @@ def targets(
     known = _explain({line for lines in unknown.values() for line in lines}, claims, recollect)
     distinct = {id(layout.sections): layout.sections for layout in layouts.values()}.values()
     entries = (entry for sections in distinct for section in sections for entry in section.entries)
-    written = {entry.line: entry.claim.path for entry in entries if entry.line}
+    written = {
+        line.rstrip(): entry.claim.path
+        for entry in entries
+        for line in (*entry.claim.headings, *entry.line.split("\n"))
+        if line and entry.line
+    }
     planned = []
     for file in found:
         layout, lines = layouts.get(file.name, cleared), unknown[file.name]
-        kept = _of_broken_claims(lines, known, broken) if layout.sections else set()
+        doubtful = _of_broken_claims(lines, known, broken)
+        kept = {line for line in doubtful if line.startswith("- ") and layout.sections}
+        if doubtful and file.span and file.span.version > 1:
+            # A line cannot be put back alone, without its headings and code.
+            kept = doubtful
+            planned.append(Target(file.name, file.data, file.data))
+        else:
+            planned.append(_target(file, layout, kept, set(lines) - known.keys() - kept))
         written |= {line: known[line] for line in kept & known.keys()}
-        planned.append(_target(file, layout, kept, set(lines) - known.keys() - kept))
     return planned, written
 
 
@@ -111,7 +122,9 @@ def over_budget(
 
 
 def credentials_in(rules: Sequence[Claim]) -> list[Finding]:
-    texts = [" | ".join((r.statement, r.why, r.title, r.subject, *r.paths)) for r in rules]
+    texts = [
+        " | ".join((r.statement, r.why, r.title, r.subject, *r.paths, *r.headings)) for r in rules
+    ]
     if not credentials.kind_in(" | ".join(texts)):
         return []
     return [
@@ -144,15 +157,14 @@ def _explain(lines: set[str], claims: Sequence[Claim], recollect: Recollect) -> 
 
 
 def _of_broken_claims(lines: list[str], known: dict[str, str], broken: Collection[str]) -> set[str]:
-    """The old rules that may come from a file that cannot be read now."""
+    """The old lines that may come from a file that cannot be read now."""
     if not broken:
         return set()
     folders = tuple(path + os.sep for path in broken)
     return {
         line
         for line in lines
-        if line.startswith("- ")
-        and (line not in known or known[line] in broken or known[line].startswith(folders))
+        if line not in known or known[line] in broken or known[line].startswith(folders)
     }
 
 

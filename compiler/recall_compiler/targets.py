@@ -2,7 +2,7 @@
 
 import os
 import posixpath
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from recall import config, files, limits, locations
@@ -168,7 +168,7 @@ def listed(tree: Tree) -> list[str]:
     return [name for name in names if is_inside(name) and _is_instruction_file(name)]
 
 
-def listing(choice: Choice, known: Sequence[Agent]) -> str | None:
-    """What `listed` is to read after this compile. It changes only with the setting."""
-    names = sorted({*choice.files} - {*USUAL, *(agent.project_file for agent in known)})
+def listing(choice: Choice, known: Sequence[Agent], homes: Collection[str]) -> str | None:
+    """What `listed` is to read after this compile. `homes` hold rules that were moved from them."""
+    names = sorted({*choice.files, *homes} - {*USUAL, *(agent.project_file for agent in known)})
     return "\n".join([_LIST_HEAD, *names, ""]) if names else None

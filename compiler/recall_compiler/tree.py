@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from typing import Protocol
 
 from recall import files, limits, paths
@@ -28,10 +29,14 @@ class Tree(Links, Protocol):
 
 
 class WorkTree:
-    def __init__(self, top: str) -> None:
-        self.top = top
+    """`edited` has bytes that stand in for those on disk."""
+
+    def __init__(self, top: str, edited: Mapping[str, bytes] | None = None) -> None:
+        self.top, self._edited = top, edited or {}
 
     def read(self, name: str, limit: int = limits.INSTRUCTION_BYTES) -> bytes | None:
+        if name in self._edited:
+            return self._edited[name]
         return files.read(os.path.join(self.top, name), limit=limit)
 
     def link(self, name: str) -> str | None:

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from recall.adopt import links
 from recall.adopt.rules import Rule
 from recall.adopt.sources import Source
 from recall.adopt.total_recall import MemoryNode
 from recall.instructions import fingerprints
-from recall.vault import claimfile, conflicts, naming
+from recall.vault import claimfile, draft, naming
 from recall.vault.claim import ACTIVE, ID_PREFIXES, Claim
 
 Forbids = Callable[[str], bool]
@@ -21,27 +22,30 @@ class SourceLine(NamedTuple):
     line: int
     passages: tuple[str, ...]
     rule: Rule | None = None
+    link: str = ""
 
     def __str__(self) -> str:
         return f"{self.name}:{self.line}"
 
 
 class ClaimCandidate(NamedTuple):
-    """`claim` is not saved yet. `bare` is its statement without the context."""
+    """`claim` is not saved yet."""
 
     claim: Claim
-    bare: str
     places: Sequence[SourceLine]
     node: MemoryNode | None = None
 
 
-def of_sources(sources: Sequence[Source], forbids: Forbids) -> list[ClaimCandidate]:
+def of_sources(sources: Sequence[Source]) -> list[ClaimCandidate]:
+    """Words that one file has under several headings are several rules."""
     alike: dict[tuple[object, ...], list[tuple[Source, Rule]]] = {}
     for source in sources:
-        for rule in filter(lambda rule: rule.text, source.rules):
-            key = (gist(rule.text), frozenset(source.paths), rule.modality.endswith("_not"))
-            alike.setdefault(key, []).append((source, rule))
-    return [_merged(copies, forbids) for copies in alike.values()]
+        sections: dict[str, dict[tuple[str, ...], int]] = {}
+        for rule in source.rules:
+            seen = sections.setdefault(words := links.key(rule.text), {})
+            turn = seen.setdefault(rule.headings, len(seen))
+            alike.setdefault((words, frozenset(source.paths), turn), []).append((source, rule))
+    return [_merged(copies) for copies in alike.values()]
 
 
 def of_nodes(
@@ -51,42 +55,39 @@ def of_nodes(
     found = []
     for node in sorted(nodes, key=lambda node: node.claim.status != ACTIVE):
         claim = node.claim
-        if claim.modality.endswith("_not") and not forbids(claim.statement):
+        if (
+            claim.modality.endswith("_not")
+            and not claim.is_excerpt
+            and not forbids(claim.statement)
+        ):
             # "Must not:" goes before the whole statement, and would reverse the advice.
             advice = claim.statement.removeprefix(claim.title).lstrip(". ")
             if advice != claim.statement and advice:
                 claim = claim._replace(statement=claim.title, why=f"{advice} {claim.why}".strip())
         place = SourceLine(name(node.path), 1, fingerprints.of_lines([claim.statement]))
-        found.append(ClaimCandidate(claim, claim.statement, [place], node))
+        found.append(ClaimCandidate(claim, [place], node))
     return found
 
 
-def gist(text: str) -> str:
-    return conflicts.gist(text.replace("**", ""))
-
-
-def _merged(copies: Sequence[tuple[Source, Rule]], forbids: Forbids) -> ClaimCandidate:
-    """One claim for equal rules. It has no context if any of them has none."""
-    (source, first), rules = copies[0], [rule for _, rule in copies]
-    contexts = dict.fromkeys(rule.context for rule in rules)
-    text = first.text if not all(contexts) else f"{' / '.join(contexts)}: {first.text}"
-    modality = min(rule.modality for rule in rules)
-    reversed_by_label = modality.endswith("_not") and not forbids(first.text)
-    named = naming.suggest(first.text, (), negated=reversed_by_label)
-    if not forbids(text):
-        modality = modality.removesuffix("_not")  # The author's words must render as written.
+def _merged(copies: Sequence[tuple[Source, Rule]]) -> ClaimCandidate:
+    """One claim for equal rules, in the words and under the headings of the first."""
+    source, first = copies[0]
+    named = naming.suggest(" ".join(first.text.split()), ())
     claim = Claim(
         id=f"{ID_PREFIXES['preference']}-{named.slug}",
-        statement=text,
-        title=claimfile.short_title(text),
+        statement=first.text,
+        title=claimfile.short_title(" ".join(first.text.split())),
         type="preference",
         subject=named.subject,
         relation=named.relation,
         derived=True,
-        modality=modality,
+        modality=first.modality,
         paths=source.paths,
-        topics=tuple(dict.fromkeys(topic for rule in rules for topic in rule.topics)),
         source="",
+        form=draft.form_of(first.text),
+        headings=first.headings,
+        position=first.start + 1,
+        bullet=first.bullet,
     )
-    places = [SourceLine(s.name, rule.start + 1, rule.passages, rule) for s, rule in copies]
-    return ClaimCandidate(claim, first.text, places)
+    places = [SourceLine(s.name, rule.start + 1, rule.passages, rule, s.link) for s, rule in copies]
+    return ClaimCandidate(claim, places)

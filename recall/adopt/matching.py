@@ -3,14 +3,17 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from recall.adopt.candidates import ClaimCandidate, SourceLine, gist
+from recall.adopt import links
+from recall.adopt.candidates import ClaimCandidate, SourceLine
 from recall.english import directives
 from recall.instructions import fingerprints
-from recall.vault import claim_store, conflicts, standing
+from recall.vault import claim_store, conflicts, reconcile, standing
 from recall.vault.catalog import Catalog
 from recall.vault.claim import ACTIVE, HUMAN, LAYERS, PROPOSED, SUPERSEDED, Claim
 from recall.vault.layers import Layer
 from recall.vault.reconcile import Change
+
+_MOST_DISTINCT = 4
 
 
 class ImportedClaim(NamedTuple):
@@ -27,12 +30,9 @@ class ImportedClaim(NamedTuple):
         return "retired" if self.claim.status == SUPERSEDED else "known"
 
     def covers(self, place: SourceLine) -> bool:
-        """Whether the claim binds, and says all that was said at `place`."""
-        rule, said = place.rule, gist(self.claim.statement)
-        if rule is None or not self.claim.binding or gist(rule.text) not in said:
-            return False
-        in_context = said == gist(rule.text) or (rule.context and gist(rule.context) in said)
-        return bool(in_context) and set(self.claim.paths) == set(self.candidate.claim.paths)
+        """Whether the claim binds, and says what was said at `place`."""
+        same = place.rule and links.key(place.rule.text) == links.key(self.claim.statement)
+        return bool(same) and self.claim.binding
 
 
 class Contradiction(NamedTuple):
@@ -55,18 +55,19 @@ class ImportOutcome(NamedTuple):
 def match(
     candidates: Sequence[ClaimCandidate], catalog: Catalog, layer: Layer, author: str, now: str
 ) -> ImportOutcome:
-    """The result of importing `candidates` into `layer`. No stored claim is superseded."""
+    """The result of importing `candidates` into `layer`."""
     vault = _KnownClaims([claim for claim in catalog.claims if claim.scope == layer.scope])
     compared = LAYERS[LAYERS.index(layer.name) :]
     live = standing.live([claim for claim in catalog.claims if claim.layer in compared])
-    placed, entries, contradictions = list(catalog.claims), [], []
+    placer, entries, contradictions = claim_store.Placer(layer, catalog), [], []
     for candidate in candidates:
         if known := vault.match(candidate):
             claim = _updated(vault.current[known.path], candidate, author)
             entries.append(ImportedClaim(claim, vault.stored.get(known.path), candidate))
         else:
-            claim = claim_store.placed(_new(candidate, author, now), layer, Catalog(placed, []))
-            pairs = _conflicts_with_live(claim, candidate.bare, live)
+            claim = placer.place(_new(candidate, author, now))
+            pairs = conflicts.probable(claim, live) if claim.status == ACTIVE else []
+            pairs = [pair for pair in pairs if not _set_apart(claim, pair.other)]
             if held := [
                 p.other for p in pairs if p.sure and not standing.may_retire(claim, p.other)
             ]:
@@ -74,10 +75,10 @@ def match(
                 claim = claim._replace(status=PROPOSED, supersedes=targets)
             contradictions += [Contradiction(claim, pair.other) for pair in pairs]
             entries.append(ImportedClaim(claim, None, candidate))
-            placed.append(claim)
         vault.add(claim)
-    entries = _with_history([e._replace(claim=vault.current[e.claim.path]) for e in entries])
-    return ImportOutcome(entries, list(dict.fromkeys(contradictions + _conflicts_within(entries))))
+    entries = _with_history([e._replace(claim=vault.current[e.claim.path]) for e in entries], now)
+    within = _conflicts_within(entries)
+    return ImportOutcome(_marked_distinct(entries), list(dict.fromkeys(contradictions + within)))
 
 
 class _KnownClaims:
@@ -91,26 +92,37 @@ class _KnownClaims:
         self._by_words: dict[str, list[Claim]] = {}
         self._by_origin: dict[tuple[str, ...], list[Claim]] = {}
         for claim in claims:
-            self.add(claim)
-            for entry in claim.origin:
-                self._by_origin.setdefault(fingerprints.passages_of(entry), []).append(claim)
+            # A line that comes back is a rule again. One whose claim a person retired is not.
+            if not (claim.line_gone and claim.status == SUPERSEDED):
+                self._index(claim)
+        self._matched: set[str] = set()
+
+    def _index(self, claim: Claim) -> None:
+        self.current[claim.path] = claim
+        if not claim.intent:
+            self._by_words.setdefault(links.key(claim.statement), []).append(claim)
+        # The digests leave out case and code, so an excerpt that is unedited goes by its words.
+        for entry in () if claim.is_excerpt and fingerprints.is_unedited(claim) else claim.origin:
+            self._by_origin.setdefault(fingerprints.passages_of(entry), []).append(claim)
 
     def add(self, claim: Claim) -> None:
-        if claim.path not in self.current and not claim.intent:
-            self._by_words.setdefault(gist(claim.statement), []).append(claim)
+        if claim.path not in self.current:
+            self._index(claim)
         self.current[claim.path] = claim
+        self._matched.add(claim.path)
 
     def match(self, candidate: ClaimCandidate) -> Claim | None:
         """The claim that says this already, or that was adopted from the same text."""
         new = candidate.claim
-        wordings = [new.statement]
-        if _forbids(new) == _forbids(Claim("", candidate.bare)):  # Not so under "Never:".
-            wordings.append(candidate.bare)
         found = [
             claim
-            for words in wordings
-            for claim in self._by_words.get(gist(words), ())
-            if set(claim.paths) == set(new.paths) and _forbids(claim) == _forbids(new)
+            for claim in self._by_words.get(links.key(new.statement), ())
+            if set(claim.paths) == set(new.paths) or self._is_rescoped(claim, candidate)
+            if _forbids(claim) == _forbids(new)
+            if not (claim.is_excerpt and candidate.node is None and claim.path in self._matched)
+            if not (
+                claim.home and claim.headings != new.headings and _cites(claim, candidate.places[0])
+            )
         ]
         found += [
             claim
@@ -118,7 +130,14 @@ class _KnownClaims:
             for claim in self._by_origin.get(place.passages, ())
             if set(claim.paths) == set(new.paths) or _cites(claim, place)
         ]
-        return min(found, key=lambda claim: claim.status != ACTIVE, default=None)
+        return min(
+            found, key=lambda c: (c.status != ACTIVE, c.headings != new.headings), default=None
+        )
+
+    @staticmethod
+    def _is_rescoped(claim: Claim, candidate: ClaimCandidate) -> bool:
+        """Whether it follows this very line, in a file whose globs have changed."""
+        return any(place.link in claim.follows for place in candidate.places)
 
 
 def _forbids(claim: Claim) -> bool:
@@ -126,7 +145,7 @@ def _forbids(claim: Claim) -> bool:
 
 
 def _cites(claim: Claim, place: SourceLine) -> bool:
-    return any(item.rpartition(":")[0] == place.name for item in claim.evidence.split("; "))
+    return place.name in _files(claim)
 
 
 def _new(candidate: ClaimCandidate, author: str, now: str) -> Claim:
@@ -134,7 +153,9 @@ def _new(candidate: ClaimCandidate, author: str, now: str) -> Claim:
     # A node may name the agent that wrote it, but only a person can vouch that a person did.
     source = claim.source if claim.source and author == HUMAN else author
     claim = claim._replace(source=source, created=claim.created or now)
-    return _with_sources(claim._replace(modified=claim.modified or now), candidate.places)
+    follows = tuple(dict.fromkeys(place.link for place in candidate.places if place.link))
+    claim = claim._replace(modified=claim.modified or now, follows=follows)
+    return _with_sources(claim, candidate.places)
 
 
 def _updated(claim: Claim, candidate: ClaimCandidate, author: str) -> Claim:
@@ -144,9 +165,10 @@ def _updated(claim: Claim, candidate: ClaimCandidate, author: str) -> Claim:
     entry = ImportedClaim(claim, None, candidate)
     if not (places := [place for place in candidate.places if entry.covers(place)]):
         return claim
-    topics = tuple(dict.fromkeys(claim.topics + candidate.claim.topics))
-    traced = _with_sources(claim, places)
-    claim = traced._replace(topics=topics) if traced != claim else claim
+    if claim.follows:
+        follows = dict.fromkeys([*claim.follows, *(place.link for place in places if place.link)])
+        claim = claim._replace(follows=tuple(follows), paths=candidate.claim.paths)
+    claim = _with_sources(claim, places)
     return claim._replace(source=HUMAN) if author == HUMAN and not claim.by_person else claim
 
 
@@ -160,42 +182,70 @@ def _with_sources(claim: Claim, places: Sequence[SourceLine]) -> Claim:
     return claim
 
 
-def _with_history(entries: list[ImportedClaim]) -> list[ImportedClaim]:
+def _with_history(entries: list[ImportedClaim], now: str) -> list[ImportedClaim]:
     """Keep Total Recall's history: each new claim supersedes those that its node replaced."""
+    held = {e.claim.path for e in entries if e.candidate.claim.status != SUPERSEDED}
     retired = {
-        node.slug: (entry.claim.id, node.replaced_by)
-        for entry in entries
-        if (node := entry.candidate.node) and entry.claim.status == SUPERSEDED
+        node.slug: (place, node.replaced_by)
+        for place, entry in enumerate(entries)
+        if (node := entry.candidate.node) and entry.claim.path not in held
     }
     for place, entry in enumerate(entries):
-        if (node := entry.candidate.node) and entry.old is None and entry.claim.status != PROPOSED:
-            names = tuple(
-                name
-                for slug, (name, successors) in retired.items()
-                if (slug in node.replaces or node.slug in successors) and name != entry.claim.id
-            )
-            entries[place] = entry._replace(claim=entry.claim._replace(supersedes=names))
+        node = entry.candidate.node
+        if not node or entry.old or entry.claim.status == PROPOSED:
+            continue
+        earlier = {
+            at: entries[at].claim
+            for slug, (at, successors) in retired.items()
+            if (slug in node.replaces or node.slug in successors) and at != place
+        }
+        claim = entry.claim._replace(supersedes=tuple(other.id for other in earlier.values()))
+        holding = {at: other for at, other in earlier.items() if other.status == ACTIVE}
+        if all(standing.may_retire(claim, other) for other in holding.values()):
+            for at, other in holding.items():  # An earlier import made it, while it still held.
+                entries[at] = entries[at]._replace(claim=reconcile.retire(other, now).new)
+        elif claim.status == ACTIVE:
+            claim = claim._replace(status=PROPOSED)
+        entries[place] = entry._replace(claim=claim)
     return entries
 
 
-def _conflicts_with_live(claim: Claim, bare: str, live: Sequence[Claim]) -> list[conflicts.Pair]:
-    if claim.status != ACTIVE:
-        return []
-    wordings = dict.fromkeys((claim, claim._replace(statement=bare)))
-    return list({p.other: p for c in wordings for p in conflicts.probable(c, live)}.values())
+def _set_apart(claim: Claim, other: Claim) -> bool:
+    """Whether one file has both, under different headings: its author meant both to hold."""
+    if not (claim.is_excerpt and other.is_excerpt) or claim.headings == other.headings:
+        return False
+    return not _files(claim).isdisjoint(_files(other))
+
+
+def _files(claim: Claim) -> set[str]:
+    return {item.rpartition(":")[0] for item in claim.evidence.split("; ")}
+
+
+def _pairs(entries: Sequence[ImportedClaim]) -> list[conflicts.Pair]:
+    active = {entry.claim.id: entry.claim for entry in entries if entry.claim.status == ACTIVE}
+    return conflicts.probable_pairs(list(active.values()))
 
 
 def _conflicts_within(entries: Sequence[ImportedClaim]) -> list[Contradiction]:
     """Contradictions within this import. In one file, they count only under the same heading."""
-    active = {entry.claim.id: entry for entry in entries if entry.claim.status == ACTIVE}
-    whole = conflicts.probable_pairs([entry.claim for entry in active.values()])
-    bare = conflicts.probable_pairs(
-        [entry.claim._replace(statement=entry.candidate.bare) for entry in active.values()]
-    )
-    found = []
-    for pair in whole + bare:
-        one, other = active[pair.claim.id], active[pair.other.id]
-        names = [{place.name for place in entry.candidate.places} for entry in (one, other)]
-        if names[0].isdisjoint(names[1]) or (pair.sure and pair in whole):
-            found.append(Contradiction(one.claim, other.claim))
-    return found
+    return [
+        Contradiction(claim, other)
+        for claim, other, sure in _pairs(entries)
+        if _files(claim).isdisjoint(_files(other)) or (sure and not _set_apart(claim, other))
+    ]
+
+
+def _marked_distinct(entries: list[ImportedClaim]) -> list[ImportedClaim]:
+    """Record what headings set apart, so that `check` does not take it for a conflict."""
+    new = {entry.claim.id for entry in entries if entry.old is None}
+    for _ in range(_MOST_DISTINCT):
+        apart = {c.id: o.id for c, o, _ in _pairs(entries) if c.id in new and _set_apart(c, o)}
+        if not apart:
+            break
+        entries = [
+            e._replace(claim=e.claim._replace(distinct_from=(*e.claim.distinct_from, other)))
+            if (other := apart.get(e.claim.id))
+            else e
+            for e in entries
+        ]
+    return entries

@@ -1,68 +1,97 @@
-"""Taking adopted rules out of a file, with the headings and lead-ins that they leave empty."""
+"""Which lines of a file can move: unbroken runs of rules, with the headings that they fill."""
 
 from collections.abc import Collection, Sequence
-from itertools import pairwise
+from typing import NamedTuple
 
+from recall.adopt import links
 from recall.adopt.rules import Rule
-from recall.english import labels
-from recall.instructions import outline
-from recall.instructions.outline import BULLETS, HEADING, PARAGRAPH, STEPS, TextBlock
+from recall.instructions import markers, outline
+from recall.instructions.outline import BULLETS, HEADING, TextBlock
 
 
-def movable(rules: Sequence[Rule], adopted: Collection[Rule]) -> list[Rule]:
-    """Those of a file's `rules` that are `adopted` and that nothing in the file still needs."""
-    free = [rule for rule in rules if rule in adopted and not rule.pinned]
-    held = {rule.group for rule in rules if rule not in free} - {None}
-    return [rule for rule in free if rule.group not in held]
+class Run(NamedTuple):
+    """Lines `start` up to `end`. They hold `rules`, their headings, and nothing else.
+
+    `outer` has for each rule how many of its headings stand above `start`.
+    """
+
+    start: int
+    end: int
+    rules: tuple[Rule, ...]
+    outer: tuple[int, ...]
 
 
-def without(text: str, rules: Sequence[Rule]) -> str:
-    """`text` without `rules`. Each line that stays keeps its bytes."""
-    if not rules:
-        return text
+class _Piece(NamedTuple):
+    """A heading, a rule, or text that stays. A run may begin or end only at the edge of a list."""
+
+    block: TextBlock
+    trail: tuple[TextBlock, ...]
+    rule: Rule | None
+    may_begin: bool = True
+    may_end: bool = True
+
+    @property
+    def level(self) -> int:
+        return self.block.level if self.block.kind == HEADING else 0
+
+
+def runs(text: str, movable: Collection[Rule], *, split_lists: bool = False) -> list[Run]:
+    """The longest runs of `movable` rules, in order. A heading goes only with all that it owns."""
+    text = markers.outside_block(text)
+    pieces = _pieces(text, movable, split_lists)
+    found, at = [], 0
+    while at < len(pieces):
+        end = _longest_from(pieces, at)
+        if taken := pieces[at:end]:
+            start, ruled = taken[0].block.start, [piece for piece in taken if piece.rule]
+            above = (tuple(h for h in piece.trail if h.start < start) for piece in ruled)
+            outer = tuple(len(links.headings_of(headings)) for headings in above)
+            rules = tuple(piece.rule for piece in ruled if piece.rule)
+            found.append(Run(start, rules[-1].end, rules, outer))
+        at = max(end, at + 1)
+    return found
+
+
+def _pieces(text: str, movable: Collection[Rule], split_lists: bool) -> list[_Piece]:
+    by_start = {rule.start: rule for rule in movable}
+    blocks, pieces, done = outline.blocks(text), list[_Piece](), 0
+    for block, trail in zip(blocks, outline.trails(blocks), strict=True):
+        parts = block.children if block.kind == BULLETS else (block,)
+        for part in (part for part in parts if part.start >= done):
+            rule = by_start.get(part.start)
+            first, last = (split_lists or part is parts[at] for at in (0, -1))
+            pieces.append(_Piece(part, trail, rule, first, last))
+            done = rule.end if rule else part.end
+    return pieces
+
+
+def _longest_from(pieces: Sequence[_Piece], first: int) -> int:
+    """The index past the longest run that begins with the piece `first`."""
+    best, top = first, 0
+    if not pieces[first].may_begin:
+        return first
+    for at in range(first, len(pieces)):
+        piece, after = pieces[at], pieces[at + 1 : at + 2]
+        if piece.level:
+            is_empty = not after or 0 < after[0].level <= piece.level
+            if piece.trail[-1].is_title or is_empty:
+                break
+            top = min(top or piece.level, piece.level)
+        elif not piece.rule:
+            break
+        elif piece.may_end and (not top or not after or 0 < after[0].level <= top):
+            best = at + 1
+    return best
+
+
+def without(text: str, leaving: Sequence[Run]) -> str:
+    """`text` without these runs, and with no second blank line where one was taken out."""
     lines = text.split("\n")
-    lines = [line + "\n" for line in lines[:-1]] + [line for line in lines[-1:] if line]
-    gone = {index for rule in rules for index in range(rule.start, rule.end)}
-    recorded = {label for rule in rules for label in rule.labels}
-    blocks = outline.blocks(text)
-
-    def emptied(start: int, end: int) -> bool:
-        filled = [index for index in range(start, min(end, len(lines))) if lines[index].strip()]
-        return bool(filled) and gone.issuperset(filled)
-
-    # Remove a label only if the claims record it. Inner labels go first.
-    for lead_in, listed in reversed(_lead_ins(blocks)):
-        if lead_in.text in recorded and emptied(listed.start, listed.end):
-            gone.update(range(lead_in.start, lead_in.end))
-    headings = [block for block in blocks if block.kind == HEADING]
-    for place, heading in reversed(list(enumerate(headings))):
-        later = (other.start for other in headings[place + 1 :] if other.level <= heading.level)
-        if heading.text in recorded and emptied(heading.end, next(later, len(lines))):
-            gone.update(range(heading.start, heading.end))
-    return "".join(_kept(lines, gone))
-
-
-def _lead_ins(blocks: Sequence[TextBlock]) -> list[tuple[TextBlock, TextBlock]]:
-    pairs = [
-        (first, second)
-        for siblings in (blocks, *(block.children for block in outline.walk(blocks)))
-        for first, second in pairwise(siblings)
-        if first.kind == PARAGRAPH
-        if second.kind in (BULLETS, STEPS) or labels.ends_in_colon(first.text)
-    ]
-    return sorted(pair for pair in pairs if labels.leads_in(pair[0].text))
-
-
-def _kept(lines: Sequence[str], gone: set[int]) -> list[str]:
-    """The other lines, with no second blank line where something was taken out."""
-    kept: list[str] = []
-    cut = False
-    for index, line in enumerate(lines):
-        if index in gone:
-            cut = True
-        elif line.strip() or not cut or (kept and kept[-1].strip()):
-            kept.append(line)
-            cut = cut and not line.strip()
-    while cut and kept and not kept[-1].strip():
-        kept.pop()
-    return kept
+    for start, end, *_ in sorted(leaving, reverse=True):
+        if start == 0 or not lines[start - 1].strip():
+            while end < len(lines) - 1 and not lines[end].strip():
+                end += 1
+            while start and not lines[start - 1].strip() and not any(lines[end:]):
+                start -= 1
+        lines[start:end] = [""] if end == len(lines) else []
+    return "\n".join(lines)

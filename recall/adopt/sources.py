@@ -1,28 +1,27 @@
 """Read one instruction file: its bytes, the paths that it applies to, and its rules."""
 
-import posixpath
 import re
 from typing import NamedTuple
 
-from recall import files, limits, markdown, slips
-from recall.adopt import rules
+from recall import files, limits, slips
+from recall.adopt import links, rules
 from recall.adopt.rules import Rule
 from recall.errors import BadFile, Refused
 from recall.finding import Finding
-from recall.instructions import markers, outline
-from recall.vault import draft, frontmatter
+from recall.instructions import markers, outline, rule_files
+from recall.instructions.rule_files import Scope
+from recall.vault import draft
 
-_EVERYWHERE = ("*", "**", "**/*")
 _LATE_FIELDS = re.compile(
     r"\s++(?<=\n)---\s++(?:description|paths|globs|applyTo|alwaysApply|trigger):"
 )
-_WHOLE_PROJECT = re.compile(r"(?i)(?:agents?|claude|gemini|copilot-instructions)\b|\.\w+rules$")
+_FOLDER_BY_ENDING = {".mdc": ".cursor/rules/", ".instructions.md": ".github/instructions/"}
 
 
 class Source(NamedTuple):
     """`name` is how a claim's evidence names the file. `findings` say what was left alone.
 
-    A rule that must never be stored is listed with no text, so that its group is not moved.
+    `link` is what its claims have in `follows`; nothing where they cannot follow it.
     """
 
     name: str
@@ -31,6 +30,11 @@ class Source(NamedTuple):
     paths: tuple[str, ...]
     rules: list[Rule]
     findings: list[Finding]
+    link: str = ""
+
+    @property
+    def text(self) -> str:
+        return files.decode(self.data, self.path)
 
 
 def read(path: str, name: str, folder: str = "") -> Source:
@@ -46,26 +50,22 @@ def read(path: str, name: str, folder: str = "") -> Source:
     source = Source(name, path, data, (), [], [])
     if outline.is_generated(text):
         return _skipped(source, "generated", "another tool writes it; import that tool's source")
-    if re.search(r"(?m)^<{7} ", text) and re.search(r"(?m)^>{7} ", text):
+    if links.has_conflict(text):
         return _skipped(source, "git-conflict", "it holds git conflict lines; resolve them")
-    fields = _fields(text, path)
-    always = fields.get("alwaysApply") == "true" or fields.get("trigger") == "always_on"
-    globs = () if always else _globs(fields)
-    on_request = not always and not globs and bool({"alwaysApply", "trigger"} & fields.keys())
-    condition = " ".join(str(fields.get("description") or "").split()) if on_request else ""
-    if on_request and not condition:
+    scope = _scope(name, text)
+    if scope.mode == rule_files.MANUAL:
         return _skipped(source, "manual-rule", "it applies only when someone asks for it")
-    found = rules.find(text, topical=not _WHOLE_PROJECT.match(posixpath.basename(name)))
-    source = source._replace(paths=_within(folder, globs))
-    for rule in found:
-        rule = _with_condition(rule, condition)
+    if scope.mode == rule_files.DESCRIBED:
+        reason = "it applies only where its description fits, which a claim cannot say"
+        return _skipped(source, "described-rule", reason)
+    source = source._replace(paths=_within(folder, scope.globs))
+    for rule in rules.find(text):
         try:
-            draft.check_text("rule", " | ".join((rule.text, rule.context, *rule.labels, *globs)))
+            draft.check_text("rule", " | ".join((rule.text, *rule.headings, *scope.globs)))
             source.rules.append(rule)
         except Refused as refusal:
             cause = str(refusal).replace(", so nothing was saved", "")
             source.findings.append(Finding(path, rule.start + 1, "not-adopted", f"left: {cause}"))
-            source.rules.append(rule._replace(text="", pinned=True))
     return source
 
 
@@ -73,32 +73,23 @@ def _skipped(source: Source, code: str, reason: str) -> Source:
     return source._replace(findings=[Finding(source.path, 1, code, f"passed over: {reason}")])
 
 
-def _fields(text: str, path: str) -> dict[str, frontmatter.Value]:
-    lines = text.split("\n")
-    if not markdown.frontmatter_end(lines) or lines[0].startswith("+"):
-        return {}
-    return frontmatter.parse(text, path).fields
-
-
-def _globs(fields: dict[str, frontmatter.Value]) -> tuple[str, ...]:
-    """Claude's `paths`, Cursor's `globs` or Copilot's `applyTo`, as a list or with commas."""
-    value = next((fields[key] for key in ("paths", "globs", "applyTo") if fields.get(key)), ())
-    listed = re.split(r",(?![^{]*})", value) if isinstance(value, str) else value or ()
-    return tuple(dict.fromkeys(glob for item in listed if (glob := item.strip(" \"'\n"))))
+def _scope(name: str, text: str) -> Scope:
+    """A file outside the agents' folders is read as the agent would that its ending suggests."""
+    if rule_files.folder_of(name) is None:
+        ending = next((e for e in _FOLDER_BY_ENDING if name.endswith(e)), ".md")
+        name = f"{_FOLDER_BY_ENDING.get(ending, '.claude/rules/')}rule{ending}"
+        if not rule_files.frontmatter(text):
+            return Scope()
+    return rule_files.scope_of(name, text)
 
 
 def _within(folder: str, globs: tuple[str, ...]) -> tuple[str, ...]:
-    if any(glob in _EVERYWHERE for glob in globs):
-        globs = ()
+    """Globs that start at `folder`, as they are written from the repo's top."""
     if not folder:
         return globs
-    scoped = (glob if "/" in glob else f"**/{glob}" for glob in globs)
-    return tuple(f"{folder}/{glob.removeprefix('./')}" for glob in scoped) or (f"{folder}/**",)
-
-
-def _with_condition(rule: Rule, condition: str) -> Rule:
-    """A rule that an agent loads by its description holds only for what that describes."""
-    if not condition:
-        return rule
-    condition = condition[0].upper() + condition[1:].rstrip(".:")
-    return rule._replace(context=": ".join(filter(None, (condition, rule.context))))
+    found = [] if any(glob[0] != "!" for glob in globs) else [f"{folder}/**"]
+    for glob in globs:
+        mark, glob = ("!", glob[1:]) if glob[0] == "!" else ("", glob)
+        below = glob.removeprefix("./").lstrip("/") if "/" in glob.rstrip("/") else f"**/{glob}"
+        found.append(f"{mark}{folder}/{below}")
+    return tuple(found)

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from recall.vault import frontmatter
-from recall.vault.claim import PROPOSED, Claim
+from recall.vault.claim import PROPOSED, VERBATIM, Claim
 from recall.vault.frontmatter import Bare
 
 _FACT_CATEGORIES = {"decision": "decisions", "pattern": "patterns"}
 _IMPORTANCE = {"absolute": 5, "high": 4, "normal": 3, "low": 2}
-_OWN_LISTS = ("paths", "deny_commands", "deny_paths", "deny_text")
+_OWN_LISTS = ("paths", "deny_commands", "deny_paths", "deny_text", "headings")
 
 
 def category(claim: Claim) -> str:
@@ -47,6 +47,9 @@ def node(claim: Claim, slug: str, details: str, saved: str, replaced_by: str = "
         "expires_at": Bare(claim.expires and f"{claim.expires}T00:00:00Z"),
         "superseded_by": replaced_by,
         "x_recall_type": claim.type,
+        "x_recall_form": claim.form or (VERBATIM if claim.is_excerpt else ""),
+        "x_recall_position": Bare(f"{claim.position:g}") if claim.is_excerpt else "",
+        "x_recall_bullet": claim.bullet,
     }
     lists = {"tags": claim.topics, "supersedes": claim.supersedes}
     lists |= {f"x_recall_{name}": getattr(claim, name) for name in _OWN_LISTS}

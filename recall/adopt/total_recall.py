@@ -5,7 +5,6 @@ import re
 from typing import NamedTuple
 
 from recall import files, limits, markdown, paths
-from recall.adopt import rules
 from recall.english import directives, wording
 from recall.errors import BadFile, Refused, StorageError
 from recall.finding import Finding
@@ -32,6 +31,7 @@ _TYPES = {
     "patterns": "pattern",
     "decisions": "decision",
 }
+_RULE_HEADINGS = ("rule", "the rule", "rules", "directive", "instruction", "decision")
 _STATUSES = {"": ACTIVE, "active": ACTIVE, "draft": PROPOSED}
 _STATUSES |= dict.fromkeys(("superseded", "deprecated", "archived"), SUPERSEDED)
 
@@ -101,8 +101,19 @@ def _node(path: str, today: str) -> list[MemoryNode]:
         except Refused as error:
             raise BadFile(path, number, str(error).replace(", so nothing was saved", "")) from None
     slug = field("slug") or os.path.basename(path)[:-3]
-    opening, details = _split_body(page.body)
-    statement = _statement(field("title"), opening or field("description"))
+    sections = _sections(page.body)
+    why = " ".join(sections.pop("why", ("", ""))[1].split())
+    named = next((name for name in _RULE_HEADINGS if name in sections), "")
+    first = named or next((n for n in sections if n in ("", field("title").lower())), None)
+    opening, rest = _split_body(sections.pop(first)[1]) if first is not None else ("", "")
+    details = "\n\n".join(
+        filter(None, [rest, *(text for pair in sections.values() for text in pair)])
+    )
+    statement = _statement(
+        "" if named and opening else field("title"), opening or field("description")
+    )
+    if field("x_recall_form") and isinstance(written := page.fields.get("description"), str):
+        statement, details = written, page.body.replace("\r\n", "\n").partition(written)[2].strip()
     if not statement:
         raise BadFile(path, 1, "it has neither a title nor a body; give it one")
     kind = field("x_recall_type") if field("x_recall_type") in ID_PREFIXES else ""
@@ -114,6 +125,11 @@ def _node(path: str, today: str) -> list[MemoryNode]:
     claim = Claim(
         id=f"{ID_PREFIXES[kind]}-{name.removeprefix(ID_PREFIXES[kind] + '-') or 'node'}",
         statement=statement,
+        why=why,
+        form=draft.form_of(statement),
+        headings=listed("x_recall_headings"),
+        position=_number(field("x_recall_position"), 10_000_000),
+        bullet=field("x_recall_bullet"),
         title=claimfile.short_title(field("title") or statement),
         type=kind,
         subject=field("object", "subject"),
@@ -136,27 +152,43 @@ def _node(path: str, today: str) -> list[MemoryNode]:
         deny_paths=listed("x_recall_deny_paths"),
         deny_text=listed("x_recall_deny_text"),
     )
+    if named and claim.modality:  # The node's own direction is that of its title.
+        direction = "_not" if directives.modality(statement).endswith("_not") else ""
+        claim = claim._replace(modality=claim.modality.removesuffix("_not") + direction)
     if reason := re.match(r"(?is)(?:\*\*Why:\*\*|Why:)(.*?)(?:\n\s*\n|\Z)", details):
         claim, details = claim._replace(why=" ".join(reason[1].split())), details[reason.end() :]
     return [MemoryNode(slug, path, claim, details, listed("supersedes"), listed("superseded_by"))]
 
 
+def _sections(body: str) -> dict[str, tuple[str, str]]:
+    """Each heading's line and the text below it, by its name. Text above them all has no name."""
+    lines = body.replace("\r\n", "\n").strip().split("\n")
+    found: dict[str, tuple[str, list[str]]] = {"": ("", [])}
+    name = ""
+    for line, prose in zip(lines, markdown.without_fences(["", *lines])[1:], strict=True):
+        if re.match(r"#{1,6} ", prose):
+            name = line.strip("#:? ").lower()
+            found.setdefault(name, (line, []))
+        else:
+            found[name][1].append(line)
+    texts = {name: (line, "\n".join(below).strip()) for name, (line, below) in found.items()}
+    # A title above the text is not part of it.
+    if not texts[""][1] and (top := next((n for n in texts if texts[n][0][:2] == "# "), None)):
+        texts[""] = ("", texts.pop(top)[1]) if top not in ("why", *_RULE_HEADINGS) else texts[""]
+    return {name: pair for name, pair in texts.items() if pair[1]}
+
+
 def _split_body(body: str) -> tuple[str, str]:
-    """The body's first paragraph of prose on one line, and the rest as written."""
-    body = re.sub(r"\A(?:#{1,6} .*\n\s*)+", "", body.replace("\r\n", "\n").strip() + "\n")
-    prose = "\n".join(markdown.without_fences(body.split("\n")))
-    first = re.split(r"\n\s*\n|\n(?=\*\*Why)", prose, maxsplit=1)[0]
-    if not first.strip() or first.startswith("|") or len(first) > 2000:
-        return "", body.strip()
-    blocks = outline.blocks(body, longest=len(body))
-    # A list is the rule itself where it opens the body, or completes the paragraph that does.
-    kinds = [block.kind in (outline.BULLETS, outline.STEPS) for block in blocks[:2]]
-    listed = 1 if kinds[:1] == [True] else 0
-    if kinds == [False, True] and blocks[0].text.endswith(":"):
-        listed = 2
-    if listed and 0 < len(whole := rules.flat(blocks[:listed])) <= 2000:
-        return whole, "\n".join(body.split("\n")[blocks[listed - 1].end :]).strip()
-    return " ".join(first.split()), body[len(first) :].strip()
+    """The body's first paragraph, with any list or code that it leads to, and the rest."""
+    lines, blocks = body.split("\n"), outline.blocks(body, longest=len(body))
+    if not blocks or blocks[0].kind not in (outline.PARAGRAPH, outline.BULLETS, outline.STEPS):
+        return "", body
+    leads_in = blocks[0].text.endswith(":") and len(blocks) > 1
+    end = blocks[1].end if leads_in else blocks[0].end
+    first = "\n".join(lines[:end]).partition("\n**Why")[0]
+    if len(first) > 2000 or first.startswith("**Why"):
+        return "", body
+    return draft.tidy_statement(first), body[len(first) :].strip()
 
 
 def _statement(title: str, opening: str) -> str:
@@ -164,7 +196,8 @@ def _statement(title: str, opening: str) -> str:
     stem = wording.plain(title).rstrip(".… ")
     if not opening or stem in wording.plain(opening):
         return opening or title
-    return f"{title}{'' if title.endswith(tuple('.!?:')) else '.'} {opening}"
+    gap = " " if opening[0].isalpha() or "\n" not in opening else "\n"  # A list starts a line.
+    return f"{title}{'' if title.endswith(tuple('.!?:')) else '.'}{gap}{opening}"
 
 
 def _modality(category: str, given: str, polarity: str, statement: str) -> str:

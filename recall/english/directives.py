@@ -62,12 +62,26 @@ _NAMED_COMMAND = re.compile(
     r"(?i)(?!.*?\b(?:always|never|before|after|prefer|avoid|only)\b[^`]*:)"
     r"\W{0,200}(?:[\w/()-]+ ){0,3}[\w/()-]+\**:\** `"
 )
-_OTHER_LANGUAGES = re.compile(
-    rf"{negation.IN_OTHER_SCRIPTS}|必ず|すること|ください|べき|なければ|(?:前|際|場合)には?.*(?:確認|実行)"
-    r"|必须|应该|务必|始终|^使用|반드시|하세요|해야"
-    r"|\b(?:immer|niemals|muss|müssen|verwende|toujours|jamais|doit|doivent|utilisez?|siempre"
-    r"|nunca|deben?|sempre|devem?|всегда|долж(?:ен|на|ны)|используй(?:те)?)\b"
-)
+# Each word that makes a line a rule is in one of these, which gives the rule its strength.
+_BY_STRENGTH = {
+    "should_not": re.compile(r"\b(?:is|are) (?:\w+ly )?discouraged\b|不应该|べき(?:では|で)ない"),
+    "must_not": re.compile(
+        rf"\b(?:is|are) (?:\w+ly )?(?:{FORBIDDEN}|{NOT_ALLOWED})\b|^(?:forbidden|banned)\b"
+        rf"|\b(?:you|we) (?:{DO_NOT}|may not|cannot)\b|\bshall not\b|{negation.IN_OTHER_SCRIPTS}"
+        r"|\b(?:niemals|jamais|nunca|ne doi(?:t|vent) pas|n(?:o|ão) de[bv]e[nm]?|не долж\w+)\b"
+    ),
+    "must": re.compile(
+        r"\b(?:is|are) (?:\w+ly )?(?:required|mandatory)\b|^(?:required|mandatory)\b|\bshall\b"
+        r"|\b(?:you|we) (?:need|have) to\b|必ず|なければ|必须|务必|始终|반드시|해야"
+        r"|\b(?:immer|muss|müssen|toujours|doit|doivent|siempre|deben?|sempre|devem?|всегда"
+        r"|долж(?:ен|на|ны))\b"
+    ),
+    "should": re.compile(
+        r"すること|ください|べき|(?:前|際|場合)には?.*(?:確認|実行)|应该|^使用|하세요"
+        r"|\b(?:verwende|utilisez?|используй(?:те)?)\b"
+    ),
+}
+_URGING = re.compile(r"\b(?:always|must|should|make sure|be sure)\b|^(?:prefer|favou?r)\b")
 _CONDITION = re.compile(
     r"(?:if|when|whenever|before|after|for|in|on|to|unless|while|once|where|during|inside)\b"
 )
@@ -89,7 +103,7 @@ def instructs(text: str) -> bool:
     plain = _plain(text)
     if _DESCRIBES.match(plain):
         return False
-    if _OTHER_LANGUAGES.search(plain) or _MODAL.search(re.sub(_ASIDE, "", plain)):
+    if _strength(plain) or _MODAL.search(re.sub(_ASIDE, "", plain)):
         return True
     clauses = sentences.clauses(plain)
     if _defines(text):
@@ -98,6 +112,24 @@ def instructs(text: str) -> bool:
     if _NAMED_COMMAND.match(text):
         clauses = clauses[1:]  # "Run the tests: `make test`" names a command, and asks nothing.
     return bool(_PASSIVE.search(plain)) or any(map(_is_imperative, clauses))
+
+
+def opens_as_rule(text: str) -> bool:
+    """Whether one of the first two sentences instructs. A later order is an aside in prose."""
+    return instructs(" ".join(sentences.split(text)[:2]))
+
+
+def states_direction(text: str) -> bool:
+    """Whether `text` says by itself that it requires or forbids, as "Push to main" does not."""
+    return modality(text).endswith("_not") or urges(text)
+
+
+def urges(text: str) -> bool:
+    """Whether `text` opens by requiring something in so many words: "always", "must", "prefer"."""
+    if modality(text).endswith("_not"):
+        return False
+    clauses = [_main_clause(part) for part in (text, _without_label(text))]
+    return any(_URGING.search(clause) or _strength(clause) == "must" for clause in clauses)
 
 
 def _defines(text: str) -> bool:
@@ -112,12 +144,30 @@ def is_list_entry(text: str) -> bool:
 
 def modality(text: str) -> str:
     """`wording.modality` of the text after a label ("Imports:"). IMPORTANT makes it a must."""
-    label = _LABEL.match(text)
-    bare = text if not label or instructs(label[0]) else text[label.end() :]
+    bare = _without_label(text)
     found = wording.modality(re.sub(r"^[^\w`]+", "", bare))
-    if found == "should" and _CAPITALS.search(re.sub(r"`[^`]*`", "", text)):
-        return "must"
-    return found
+    if not found.endswith("_not") and (stated := _strength(_main_clause(bare))).endswith("_not"):
+        return stated
+    if found != "should":
+        return found
+    stated = _strength(_plain(text))
+    return "must" if "must" in stated or _CAPITALS.search(re.sub(r"`[^`]*`", "", text)) else found
+
+
+def _without_label(text: str) -> str:
+    label = _LABEL.match(text)
+    return text if not label or instructs(label[0]) else text[label.end() :]
+
+
+def _main_clause(text: str) -> str:
+    """In "Use pnpm; npm is forbidden", it is the first clause that gives the direction."""
+    return re.split("[。；]|(?<![前时后])，", sentences.first_clause(_plain(text)))[0]
+
+
+def _strength(plain: str) -> str:
+    """The modality that a word of obligation gives, if there is one."""
+    plain = re.sub(_ASIDE, "", plain)
+    return next((name for name, words in _BY_STRENGTH.items() if words.search(plain)), "")
 
 
 def _plain(text: str) -> str:

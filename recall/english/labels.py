@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from recall.english import sentences
 from recall.english.negation import FORBIDDEN
 
 _GENERIC_WORDS = frozenset(
@@ -16,6 +17,16 @@ _GENERIC_WORDS = frozenset(
     rule rules section sections specific standards start style team the these things this tips to
     user version workflow""".split()
 )
+# A heading that has any other word might forbid its items. A word missing here only leaves them.
+_TOPIC_WORDS = frozenset(
+    """accessibility after always api architecture backend before branch branches build building c
+    c# c++ changes checklist ci cli comment commit committing component configuration contributing
+    css database dependencies deployment design doc documentation environment error file format
+    formatting frontend git github go handling hook import java javascript lint linting logging
+    management message migration naming organization package performance pr process pull python
+    react release releasing request review ruby rust safety security server setup sql step structure
+    styling swift test testing tool tooling type typescript typing ui unit web writing""".split()
+)
 _LINKS = ("in particular", "in general", "in short", "in addition", "specifically", "additionally")
 # Generic in "Claude Code guidelines". Alone, they say whom or what a rule is for.
 _AUDIENCE = re.compile(
@@ -26,10 +37,6 @@ _NEGATIVE = re.compile(
     rf"|{FORBIDDEN}|(?:you )?(?:must|should) (?:not|never)(?: do)?|off[ -]limits)"
     r"(?: (?:do )?(?:this|these|the following|any of (?:these|the following)))?"
 )
-_RULE_WORDS = re.compile(
-    r"\b(?:rules?|conventions?|guidelines?|style|standards?|constraints?|principles?|practices?"
-    r"|preferences?|requirements?|do'?s|always|must)\b|ルール|規約|规则|规范"
-)
 _NOT_RULES = re.compile(
     r"^(?:(?:good|bad|usage|code) )?examples?\b|^(?:features|roadmap|changelog|history|todos?"
     r"|backlog|table of contents|contents|recent changes)\b"
@@ -37,16 +44,17 @@ _NOT_RULES = re.compile(
     r"|^(?:obsolete|outdated|archived?)$|\((?:obsolete|outdated|archived|deprecated)\)"
     r"|\bno longer appl|\b(?:is|are) (?:obsolete|outdated|out of date)\b"
 )
-_COUNTED_RULES = re.compile(r"\b(?:rules?|guidelines?|principles?|conventions?|constraints?)\b")
 _REFERS_BACK = re.compile(
     r"(?:this(?! (?:repo|project|codebase|package|app|library|monorepo))|that|these|those|it"
     r"|they|otherwise|instead|however|but|and|then|also|finally|because|such|exceptions?|the same"
     r"|in (?:that|this) case|for example|e\.g|why|reason|rationale)\b|この|その|これ|それ"
 )
-_POINTS = re.compile(
-    r"\b(?:above|below)\b(?! (?:\d|the |a |`))|\bthis (?:file|document|section|list|table)\b"
-    r"|\b(?:the following|as follows)\b(?![^.]*: )|上記|下記|以下の"
+_POINTS_BACK = re.compile(r"\babove\b(?! (?:\d|the |a |`))|\bthis (?:file|document|section)\b|上記")
+_POINTS_AHEAD = re.compile(
+    r"\bbelow\b(?! (?:\d|the |a |`))|\bthis (?:list|table)\b|下記|以下"
+    r"|\b(?:the following|as follows)\b(?![^.]*: )|\bthese\b"
 )
+_CONDITION = re.compile(r"(?:when(?:ever)?|before|after|if|while|during|to|for|in|on) ")
 
 
 def label(text: str) -> str:
@@ -67,20 +75,9 @@ def forbids(text: str) -> bool:
     return bool(_NEGATIVE.fullmatch(lowered(text)))
 
 
-def announces_rules(labels: Sequence[str]) -> bool:
-    return any(_RULE_WORDS.search(lowered(text)) or forbids(text) for text in labels)
-
-
 def announces_non_rules(labels: Sequence[str]) -> bool:
     """Whether what follows only looks like instructions: examples, features, things to do."""
     return any(_NOT_RULES.search(lowered(text)) for text in labels)
-
-
-def numbers_mean_order(nearest: str) -> bool:
-    """Whether a numbered list under this label is a procedure, not a list of separate rules."""
-    return bool(topic(nearest) or "workflow" in lowered(nearest)) and not _COUNTED_RULES.search(
-        lowered(nearest)
-    )
 
 
 def refers_back(text: str) -> bool:
@@ -88,8 +85,31 @@ def refers_back(text: str) -> bool:
     return bool(_REFERS_BACK.match(lowered(text)))
 
 
-def points_elsewhere(text: str) -> bool:
-    return bool(_POINTS.search(lowered(re.sub(r"`[^`]*`", "`", text))))
+def points_ahead(text: str) -> bool:
+    return bool(_POINTS_AHEAD.search(lowered(re.sub(r"`[^`]*`", "`", text))))
+
+
+def points_elsewhere(text: str, *, has_more: bool) -> bool:
+    """Whether `text` needs other text. With `has_more`, what comes below it goes along."""
+    back = _POINTS_BACK.search(lowered(re.sub(r"`[^`]*`", "`", text)))
+    return bool(back) or (not has_more and points_ahead(text))
+
+
+def introduces(text: str) -> bool:
+    """Whether `text` is a lead-in, or its last sentence speaks of what comes next."""
+    return leads_in(text) or points_ahead("".join(sentences.split(text)[-1:]))
+
+
+def is_condition(text: str) -> bool:
+    """Whether a lead-in says when its items hold, as "Before a release:" does."""
+    return bool(_CONDITION.match(lowered(text)))
+
+
+def is_plain_topic(text: str) -> bool:
+    """Whether every word of a heading is known to name a subject, and so cannot forbid."""
+    words = re.findall(r"[^\W\d_][\w.'#+]*|[^\w\s&/,:().+*-]", re.sub(r"`[^`]*`", "", text.lower()))
+    known = _GENERIC_WORDS | _TOPIC_WORDS
+    return all(word in known or word.removesuffix("s") in known for word in words)
 
 
 def leads_in(text: str) -> bool:

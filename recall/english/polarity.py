@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from recall.english import directives, labels
+from recall.english import directives, labels, negation
 from recall.english.negation import CROSS, DO_NOT, FORBIDDEN, NOT_ALLOWED
 
 # A longer label that forbids its items, and must stay with them: "Agents must not:".
@@ -39,6 +39,20 @@ class Reversal(NamedTuple):
 
     word: str = ""
     modality: str = ""
+
+
+def has_doubt(text: str) -> bool:
+    """Whether a heading, lead-in or paragraph has any word that may turn its items round."""
+    name = labels.lowered(text)
+    forbids = negation.rejects(name) or re.search(negation.IN_OTHER_SCRIPTS, name)
+    return bool(forbids or _DOUBTFUL.search(name) or _CROSSED.match(text) or labels.forbids(text))
+
+
+def reads_as_written(text: str, above: Sequence[str]) -> bool:
+    """Whether nothing suggests that `text` means the opposite. A prohibition never does."""
+    if directives.modality(text).endswith("_not"):
+        return True
+    return reversal(text, above) == Reversal() and not any(map(has_doubt, above))
 
 
 def reversal(text: str, above: Sequence[str]) -> Reversal | None:

@@ -30,6 +30,20 @@ def instruction_files(repo: Repo) -> list[str]:
     return list(found)
 
 
+def passed_over(repo: Repo) -> dict[str, str]:
+    """The tracked instruction files that are not the team's own text, each with the reason."""
+    found = {}
+    for name in queries.tracked(repo.top):
+        path = os.path.join(repo.top, name)
+        if rule_files.folder_of(name) is None or is_personal(name):
+            continue
+        if not _is_ours(name):
+            found[name] = "it lies among fixtures or vendored code"
+        elif os.path.islink(path) and not paths.stays_in_tree(path, repo.top):
+            found[name] = "it links out of the repo"
+    return found
+
+
 def loaded_files(repo: Repo) -> list[str]:
     """The team's instruction files, this clone's own at the top, and the text that they import."""
 

@@ -35,6 +35,11 @@ def says(known: Set[str], claim: Claim) -> bool:
     )
 
 
+def is_unedited(claim: Claim) -> bool:
+    """Whether the statement is still the one that was imported."""
+    return any(entry.partition("-")[0] == _digest(claim.statement) for entry in claim.origin)
+
+
 def of_lines(lines: Sequence[str]) -> tuple[str, ...]:
     """The digest of each paragraph and list item in `lines`."""
     # Stop at the last `-->`: past it, each `<!--` would scan to the end of the text.

@@ -9,9 +9,13 @@ from recall import markdown
 from recall.errors import BadFile
 from recall.record import Record
 
-VERSION = 1
-BEGIN = f"<!-- recall:begin v{VERSION} -->"
-END = "<!-- recall:end -->"
+VERSION = 2
+"""The newest version that this release reads and writes."""
+BEGINS = {version: f"<!-- recall:begin v{version} -->" for version in range(1, VERSION + 1)}
+BEGIN, END = BEGINS[1], "<!-- recall:end -->"
+OWN_START = "<!-- Kept in .recall/facts. Change these rules with `recall edit`, not here. -->"
+OWN_END = "<!-- End of this file's own rules. -->"
+"""In a block of version 2, these two enclose the rules that `import --move` took from the file."""
 
 # Text after the comment makes the line a sentence that quotes a marker.
 _MARKER = r" {0,3}<!-- recall:(begin|end)(?![\w])(?:(?!-->).)*(?:-->)?\s*"
@@ -57,14 +61,38 @@ def find(text: str, path: str) -> Block | None:
 
 
 def without_block(text: str) -> str:
-    """`text` with each whole block blanked and its line count kept. Never raises."""
+    """A file's own words: `text` with each block blanked, but for the rules moved from this file.
+
+    The line count is kept. Never raises.
+    """
+    return _blanked(text, keep_own=True)
+
+
+def outside_block(text: str) -> str:
+    """As `without_block`, with all of each block blanked."""
+    return _blanked(text, keep_own=False)
+
+
+def own_part(lines: Sequence[str], begin: int, end: int) -> range:
+    """The lines of the block from `begin` to `end` that hold the rules moved from its file."""
+    inner = [line.strip() for line in lines[begin:end]]
+    if OWN_START not in inner:
+        return range(0)
+    last = begin + inner.index(OWN_END) if OWN_END in inner else end
+    return range(begin + inner.index(OWN_START) + 1, last)
+
+
+def _blanked(text: str, *, keep_own: bool) -> str:
     if "<!-- recall:begin" not in text:
         return text
     lines = text.split("\n")
     begin = None
     for index, kind in _markers(lines):
         if kind == "end" and begin is not None:
-            lines[begin : index + 1] = [""] * (index + 1 - begin)
+            own = own_part(lines, begin, index) if keep_own else range(0)
+            lines[begin : index + 1] = [
+                lines[n] if n in own else "" for n in range(begin, index + 1)
+            ]
         begin = index if kind == "begin" else None
     return "\n".join(lines)
 
@@ -79,7 +107,8 @@ def _markers(lines: Sequence[str]) -> list[tuple[int, str]]:
     for start, end in markdown.fences(lines) if found else ():
         inside = [index for index in range(start, end or len(lines)) if index in found]
         # A fence left open above the only block must not make us write a second one.
-        if end is None and [lines[index].strip() for index in found] == [BEGIN, END]:
+        texts = [lines[index].strip() for index in found]
+        if end is None and texts[1:] == [END] and texts[0] in BEGINS.values():
             break
         for index in inside:
             del found[index]

@@ -42,6 +42,8 @@ class TextBlock(NamedTuple):
     level: int = 0
     children: tuple[TextBlock, ...] = ()
     language: str = ""
+    is_title: bool = False
+    """Set by `trails` on the one heading that names the whole file."""
 
 
 class Item(NamedTuple):
@@ -71,6 +73,25 @@ def walk(found: Sequence[TextBlock]) -> Iterator[TextBlock]:
     for block in found:
         yield block
         yield from walk(block.children)
+
+
+def trails(found: Sequence[TextBlock]) -> Iterator[tuple[TextBlock, ...]]:
+    """For each block the headings that it is under, outermost first. A heading is under itself."""
+    headings = [block for block in found if block.kind == HEADING]
+    tops = [heading for heading in headings if heading.level == 1]
+    title = tops[0] if len(tops) == 1 and tops[0] is headings[0] else None
+    trail: tuple[TextBlock, ...] = ()
+    for block in found:
+        if block.kind == HEADING:
+            outer = (heading for heading in trail if heading.level < block.level)
+            trail = (*outer, block._replace(is_title=block is title))
+        yield trail
+
+
+def prose(block: TextBlock) -> str:
+    """The text of a paragraph or a quote, on one line; nothing for any other block."""
+    inner = walk([block]) if block.kind in (PARAGRAPH, QUOTE) else ()
+    return " ".join(part.text for part in inner if part.kind == PARAGRAPH)
 
 
 def is_generated(text: str) -> bool:

@@ -17,6 +17,8 @@ ID_PREFIXES = {
     "correction": "cor",
 }
 HUMAN = "human"
+VERBATIM = "verbatim"
+"""The `form` of a statement that keeps its lines and spaces."""
 
 Identity = tuple[str, str]
 
@@ -46,6 +48,14 @@ class Claim(Record):
     topics: tuple[str, ...] = ()
     evidence: str = ""
     origin: tuple[str, ...] = ()
+    form: str = ""
+    follows: tuple[str, ...] = ()
+    line_gone: str = ""
+    home: tuple[str, ...] = ()
+    headings: tuple[str, ...] = ()
+    outer_headings: float | None = None
+    position: float | None = None
+    bullet: str = ""
     created: str = ""
     modified: str = ""
     review_after: str = ""
@@ -67,6 +77,11 @@ class Claim(Record):
     @property
     def binding(self) -> bool:
         return self.status == ACTIVE and bool(self.modality) and not self.intent
+
+    @property
+    def is_excerpt(self) -> bool:
+        """Whether it is a piece of someone's file, to be shown as written and under `headings`."""
+        return self.position is not None
 
     @property
     def identity(self) -> Identity | None:

@@ -38,15 +38,28 @@ def find(catalog: Catalog, claim_id: str) -> Claim:
 
 def placed(claim: Claim, layer: Layer, catalog: Catalog) -> Claim:
     """`claim` with its place in `layer`, and its id numbered if a claim or a file has it."""
-    # A project's ids are committed, so no personal claim may bear on them.
-    rivals = (c for c in catalog.claims if layer.name != PROJECT or c.layer == PROJECT)
-    taken = {other.id.lower() for other in rivals}
-    for number in count(1):
-        name = claim.id if number == 1 else f"{claim.id}-{number}"
-        path = os.path.join(layer.folder, f"{name}.md")
-        if name not in taken and not os.path.lexists(path):
-            break
-    return claim._replace(id=name, path=path, layer=layer.name, scope=layer.scope)
+    return Placer(layer, catalog).place(claim)
+
+
+class Placer:
+    """Gives new claims their ids and paths, each different from all before it."""
+
+    def __init__(self, layer: Layer, catalog: Catalog) -> None:
+        # A project's ids are committed, so no personal claim may bear on them.
+        rivals = (c for c in catalog.claims if layer.name != PROJECT or c.layer == PROJECT)
+        self._layer, self._taken = layer, {other.id.lower() for other in rivals}
+        self._last_numbers: dict[str, int] = {}
+
+    def place(self, claim: Claim) -> Claim:
+        layer = self._layer
+        for number in count(self._last_numbers.get(claim.id, 0) + 1):
+            name = claim.id if number == 1 else f"{claim.id}-{number}"
+            path = os.path.join(layer.folder, f"{name}.md")
+            if name not in self._taken and not os.path.lexists(path):
+                break
+        self._taken.add(name)
+        self._last_numbers[claim.id] = number
+        return claim._replace(id=name, path=path, layer=layer.name, scope=layer.scope)
 
 
 def prepare(

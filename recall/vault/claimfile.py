@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from recall import files
+from recall import files, markdown
 from recall.errors import BadFile, did_you_mean
 from recall.finding import Finding
 from recall.vault import frontmatter
@@ -18,6 +18,7 @@ from recall.vault.claim import (
     PRIORITIES,
     SCHEMA_VERSION,
     STATUSES,
+    VERBATIM,
     Claim,
 )
 from recall.vault.frontmatter import Bare
@@ -27,11 +28,12 @@ MAX_TITLE = 80
 FIELDS = (
     "schema_version", "id", "title", "type", "scope", "subject", "relation", "identity",
     "modality", "priority", "paths", "topics", "status", "supersedes", "intent", "distinct_from",
-    "source", "evidence", "origin", "created", "modified", "review_after", "expires", "confidence",
-    "half_life_days", "deny_commands", "deny_paths", "deny_text",
+    "source", "evidence", "origin", "form", "follows", "line_gone", "home", "headings",
+    "outer_headings", "position", "bullet", "created", "modified", "review_after", "expires",
+    "confidence", "half_life_days", "deny_commands", "deny_paths", "deny_text",
 )  # fmt: skip
-_BARE = ("schema_version", "created", "modified", "review_after", "expires")
-_NUMBERS = ("confidence", "half_life_days")
+_BARE = ("schema_version", "created", "modified", "review_after", "expires", "line_gone")
+_NUMBERS = ("confidence", "half_life_days", "outer_headings", "position")
 _CONFLICT = re.compile(r"^<{7}(?: .*)?\r?$", re.MULTILINE)
 # Not `markdown.fences`: it ends some fences elsewhere, and stored claims must read as before.
 _FENCED = re.compile(r"^(```|~~~).*?^\1", re.MULTILINE | re.DOTALL)
@@ -42,6 +44,8 @@ _WHY_HEADING = re.compile(r"#{1,6}\s+why[:?]?", re.IGNORECASE)
 _UNDERLINE = re.compile(r" {0,3}(?:={2,}|-{2,})\s*")
 _COMMENT = re.compile(r"^ {0,3}<!--(?:(?!<!--|-->).)*-->[ \t\r]*$", re.MULTILINE | re.DOTALL)
 _ITEM = re.compile(r"(?:[-*+]|\d+[.)]) ")
+_LAID_OUT = re.compile(r"[:：] *\n|\n(?:[ \t]|[-*+] |\d+[.)] |```|~~~|[|>])")
+_CODE_SPAN = re.compile(r"(?s)(?<!`)(`{1,9})(?!`)(.+?)\1")
 
 
 def parse(data: bytes, path: str, layer: str, scope: str) -> tuple[Claim, list[Finding]]:
@@ -52,7 +56,8 @@ def parse(data: bytes, path: str, layer: str, scope: str) -> tuple[Claim, list[F
     fields = _Fields(page, path)
     fields.check_version()
     name = os.path.basename(path)[:-3]
-    (offset, _, statement), (_, _, why) = _statement(page.body)
+    form = fields.choice("form", (VERBATIM,), "")
+    (offset, _, statement), (_, _, why) = _parts(page.body, form)
     title = fields.text("title")
     if not statement and not title:
         raise BadFile(path, page.body_line, "no statement; write the claim below the frontmatter")
@@ -78,6 +83,14 @@ def parse(data: bytes, path: str, layer: str, scope: str) -> tuple[Claim, list[F
         topics=fields.items("topics"),
         evidence="; ".join(fields.items("evidence")),
         origin=fields.items("origin"),
+        form=form,
+        follows=fields.items("follows"),
+        line_gone=fields.moment("line_gone")[:10],
+        home=fields.items("home"),
+        headings=fields.items("headings"),
+        outer_headings=fields.number("outer_headings", most=6),
+        position=fields.number("position", most=10_000_000),
+        bullet=fields.text("bullet"),
         created=fields.moment("created"),
         modified=fields.moment("modified"),
         review_after=fields.moment("review_after")[:10],
@@ -101,6 +114,7 @@ def render(claim: Claim) -> str:
     values: dict[str, object] = {
         **claim._asdict(),
         "schema_version": SCHEMA_VERSION,
+        "form": VERBATIM if "\n" in claim.statement else claim.form,
         "identity": "derived" if claim.derived else "",
         "priority": "" if claim.priority == "normal" else claim.priority,
     }
@@ -120,8 +134,15 @@ def written(key: str, value: object) -> str | Sequence[str] | None:
     return Bare(value) if key in _BARE else str(value)
 
 
+def needs_layout(text: str) -> bool:
+    """Whether `text` has steps, code or spacing that one line of prose would lose."""
+    spans = (code for _, code in _CODE_SPAN.findall(text))
+    return bool(_LAID_OUT.search(text)) or any(code != re.sub(r"\s+", " ", code) for code in spans)
+
+
 def short_title(statement: str) -> str:
     """The statement itself where it fits, else its start, with a mark that shows the cut."""
+    statement = " ".join(statement.split()) if "\n" in statement else statement
     if len(statement) <= MAX_TITLE:
         return statement
     start = statement[: MAX_TITLE - 1]
@@ -159,10 +180,31 @@ class _Paragraph(NamedTuple):
 
 def details(data: bytes, path: str) -> str:
     """What a claim's body holds beside its statement and reason."""
-    body = frontmatter.parse(files.decode(data, path), path).body
-    taken = {n for part in _statement(body) for n in range(part.start, part.end)}
+    page = frontmatter.parse(files.decode(data, path), path)
+    body, form = page.body, _Fields(page, path).choice("form", (VERBATIM,), "")
+    taken = {n for part in _parts(body, form) for n in range(part.start, part.end)}
     rest = (line.rstrip("\r") for n, line in enumerate(body.split("\n")) if n not in taken)
     return "\n".join(rest).strip("\n")
+
+
+def as_written(data: bytes, path: str) -> tuple[str, str]:
+    """The lines that a claim's statement was read from, and the rest of the body below them."""
+    body = frontmatter.parse(files.decode(data, path), path).body
+    lines, (start, end, _) = body.replace("\r\n", "\n").split("\n"), _statement(body)[0]
+    return "\n".join(lines[start:end]), "\n".join(lines[end:]).strip("\n")
+
+
+def _parts(body: str, form: str) -> tuple[_Paragraph, _Paragraph]:
+    """A verbatim statement is all of the body above the reason."""
+    if form != VERBATIM:
+        return _statement(body)
+    lines = [line.removesuffix("\r") for line in body.split("\n")]
+    prose = markdown.without_fences(["", *lines])[1:]
+    end = next((n for n, line in enumerate(prose) if line.startswith("**Why:**")), len(lines))
+    filled = [n for n in range(end) if lines[n].strip()] or [0]
+    text = "\n".join(lines[filled[0] : min(end, filled[-1] + 1)]).rstrip()
+    why = _statement("\n" * end + "\n".join(lines[end:]))[1]
+    return _Paragraph(filled[0], filled[-1] + 1, text), why
 
 
 def _statement(body: str) -> tuple[_Paragraph, _Paragraph]:

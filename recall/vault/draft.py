@@ -1,6 +1,7 @@
 """What someone asks us to remember, checked and made into a claim."""
 
 import re
+import textwrap
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ from recall import credentials, limits, patterns
 from recall.english import wording
 from recall.errors import Refused, UsageError, did_you_mean
 from recall.vault import claimfile, naming
-from recall.vault.claim import ID_PREFIXES, MODALITIES, PRIORITIES, Claim
+from recall.vault.claim import ID_PREFIXES, MODALITIES, PRIORITIES, VERBATIM, Claim
 
 NO_MODALITY = "none"
 
@@ -42,13 +43,17 @@ class Draft(NamedTuple):
 
 
 def checked(draft: Draft) -> Draft:
-    """The draft with each text on one line. Raises if it cannot become a claim."""
+    """The draft with each text on one line, but for a statement that has steps or code.
+
+    Raises if it cannot become a claim.
+    """
     for name, value in draft._asdict().items():
         for text in (value,) if isinstance(value, str) else value:
             check_text(name, text)
             if not isinstance(value, str) and (not text.strip() or len(text.splitlines()) > 1):
                 raise UsageError(f"each of {name} must be one line of text")
     texts = {k: " ".join(v.split()) for k, v in draft._asdict().items() if isinstance(v, str)}
+    texts["statement"] = tidy_statement(draft.statement)
     draft = draft._replace(**texts)  # type: ignore[arg-type]
     if not draft.statement:
         raise UsageError('nothing to remember; give the text, as in `recall remember "Use pnpm"`')
@@ -72,6 +77,17 @@ def checked(draft: Draft) -> Draft:
     return draft
 
 
+def tidy_statement(text: str) -> str:
+    """`text` on one line, or with its own lines and spaces where those carry meaning."""
+    laid_out = textwrap.dedent("\n".join(text.splitlines())).strip()
+    return laid_out if claimfile.needs_layout(laid_out) else " ".join(text.split())
+
+
+def form_of(statement: str) -> str:
+    """The `form` that a claim needs, to keep this statement as it is."""
+    return "" if statement == " ".join(statement.split()) else VERBATIM
+
+
 def check_text(name: str, text: str) -> None:
     """Refuse text that must never be stored. The message never quotes it."""
     if len(text) > limits.STATEMENT_CHARACTERS:
@@ -93,11 +109,12 @@ def to_claim(draft: Draft, source: str, now: str, vocabulary: Sequence[Claim]) -
     """An unsaved claim, with defaults for the fields that the draft leaves empty."""
     modality = _modality(draft)
     kind = draft.type or ("preference" if modality else "fact")
-    named = naming.suggest(draft.title or draft.statement, vocabulary)
+    named = naming.suggest(draft.title or " ".join(draft.statement.split()), vocabulary)
     chosen = {
         "id": f"{ID_PREFIXES[kind]}-{named.slug}",
         "title": draft.title or claimfile.short_title(draft.statement),
         "type": kind,
+        "form": form_of(draft.statement),
         "modality": modality,
         "priority": draft.priority or "normal",
         "subject": draft.subject or named.subject,
@@ -110,7 +127,7 @@ def to_claim(draft: Draft, source: str, now: str, vocabulary: Sequence[Claim]) -
 def _modality(draft: Draft) -> str:
     if draft.modality == NO_MODALITY or (draft.type == "fact" and not draft.modality):
         return ""
-    return draft.modality or wording.modality(draft.statement)
+    return draft.modality or wording.modality(" ".join(draft.statement.split()))
 
 
 def _check_choice(name: str, value: str, choices: Collection[str]) -> None:

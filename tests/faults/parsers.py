@@ -241,12 +241,12 @@ def instruction_files(text):
         found = sources.read(saved("rules/a.md", text), "rules/a.md").rules
     except Refused:
         return
-    leaving = removal.movable(found, found)
-    left = removal.without(text, leaving)
+    runs = removal.runs(text, found)
+    left, leaving = removal.without(text, runs), [rule for run in runs for rule in run.rules]
     markers.find(left, "a.md")
     lines = iter(text.split("\n"))
     assert all(line in lines for line in left.removesuffix("\n").split("\n") if line)
-    held = " ".join([left, *(f"{r.text} {r.context} {' '.join(r.labels)}" for r in leaving)])
+    held = " ".join([left, *(f"{r.text} {' '.join(r.headings)}" for r in leaving)])
     assert set(re.findall("[a-z]{2,}", text)) <= set(re.findall("[a-z]{2,}", held))
 
 

@@ -45,6 +45,8 @@ def command(check: bool, dry_run: bool, personal: bool, as_json: bool) -> int:
         plan, findings = compile_all.run(repo) if write else compile_all.preview(repo)
     if check:
         findings = plan.drift() + findings
+    elif dry_run:
+        findings = [lapse.pending()._replace(error=False) for lapse in plan.lapses] + findings
     if as_json:
         _print_records(plan, findings, written=write, with_diff=dry_run)
     else:
@@ -78,7 +80,7 @@ def _print_text(plan: Plan, *, written: bool, with_diff: bool) -> None:
             tell(line)
     if not (plan.top or plan.targets):
         tell("no agent is connected to this vault; run `recall install`")
-    elif not _existing(plan) and not any(section.entries for section in plan.sections):
+    elif not (_existing(plan) or plan.lapses or any(s.entries for s in plan.sections)):
         tell('no rules to compile; add one with `recall remember "RULE"`')
     for section in plan.sections:
         if section.entries:

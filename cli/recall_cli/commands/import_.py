@@ -12,7 +12,9 @@ from recall_cli.views import claims_view
 
 @click.command("import", epilog="Example: recall import --dry-run CLAUDE.md .cursor/rules")
 @click.argument("named", metavar="[PATH]...", nargs=-1)
-@click.option("--move", is_flag=True, help="Take the adopted lines out, after a backup.")
+@click.option(
+    "--move", is_flag=True, help="Put the adopted lines in their file's block, after a backup."
+)
 @click.option("--dry-run", is_flag=True, help="Show the plan, and write nothing.")
 @click.option("--yes", is_flag=True, help="Do not ask first.")
 @options.personal
@@ -30,24 +32,31 @@ def command(
     """Turn instruction files or a Total Recall vault into claims.
 
     With no PATH, it reads the repo's CLAUDE.md, AGENTS.md and GEMINI.md files, its Claude, Cursor
-    and Copilot rules, and its Total Recall vault.
+    and Copilot rules, and its Total Recall vault. FILE:LINE takes one rule. On a terminal you can
+    choose by file, section or line. A claim follows its line, unless you --move it.
     """
-    from recall_cli.views import import_view
+    from recall_cli.views import import_choice, import_view
     from recall_workflows.adopt import adopt
 
     repo, layer_name = repos.find(), options.layer_name(personal, private) or PROJECT
     top = claims_view.top_of(repo)
-    with progress.Clock("reading the rules"):
-        plan = adopt.plan(adopt.ImportRequest(repo, named, layer_name, move))
-    if not as_json:
-        import_view.print_plan(plan)
-    output.warn_of(plan.findings, top)
-    if not (dry_run or yes) and plan.changes_something and sys.stdin and sys.stdin.isatty():
-        sys.stdout.flush()
+    request = adopt.ImportRequest(repo, named, layer_name, move)
+    while True:
+        with progress.Clock("reading the rules"):
+            plan = adopt.plan(request)
+        if not as_json:
+            import_view.print_plan(plan)
+        output.warn_of(plan.findings, top)
+        if dry_run or yes or not (plan.changes_something and sys.stdin and sys.stdin.isatty()):
+            break
         output.note(import_view.summary(plan, done=False))
-        if not click.confirm("Go ahead?", default=False, err=True):
+        answer = import_choice.ask("Go ahead?", "choose", default="n")
+        if answer == "y":
+            break
+        if answer == "n" or not (chosen := import_choice.choose(plan)):
             output.note("nothing was changed")
             return
+        request = request._replace(chosen=chosen)
     with progress.Clock("importing"):
         done = adopt.ImportResult(plan, {}, []) if dry_run else adopt.apply(plan)
     if as_json:

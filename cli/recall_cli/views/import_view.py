@@ -21,9 +21,13 @@ def print_plan(plan: ImportPlan) -> None:
     for name, listed in rows.items():
         scope = listed[0][1].claim.paths
         output.say(("bold", name), f" (applies to {', '.join(scope)})" if scope else "")
+        headings: tuple[str, ...] = ()
         for line, entry, note in sorted(listed, key=lambda row: row[0]):
+            if (here := headings_at(entry, name, line)) != headings and here:
+                output.say(("dim", f"       {here[-1]}"))
+            headings = here
             modality = entry.claim.modality or "fact"
-            row = f"{line:>5}  {modality:<10}  {entry.claim.statement}"
+            row = f"{line:>5}  {modality:<10}  {_opening(entry.claim.statement)}"
             output.say(row, ("dim", f"  [{note}]"), hang=19)
     for entry in _duplicates(plan):
         places = ", ".join(map(str, entry.candidate.places))
@@ -31,9 +35,21 @@ def print_plan(plan: ImportPlan) -> None:
     for pair in plan.outcome.contradictions:
         output.say(("red", "contradiction"), f": {_side(pair.claim)} against {_side(pair.other)}")
         output.say(f"  {_advice(pair)}")
+    if plan.copied_to:
+        output.say(f"the block changes in {', '.join(map(paths.shown, plan.copied_to))}")
     for name, size in plan.budgets.items():
         config = paths.shown(plan.config_path, claims_view.top_of(plan.request.repo))
         output.say(f"budget.{name} becomes {size:,} in {config}, so that no rule is condensed")
+
+
+def headings_at(entry: ImportedClaim, name: str, line: int) -> tuple[str, ...]:
+    rules = (place.rule for place in entry.candidate.places if place[:2] == (name, line))
+    return next((rule.headings for rule in rules if rule), ())
+
+
+def _opening(statement: str) -> str:
+    first, *rest = statement.split("\n")
+    return f"{first} (and {output.counted(len(rest), 'more line')})" if rest else first
 
 
 def summary(plan: ImportPlan, *, done: bool) -> str:
@@ -45,9 +61,9 @@ def summary(plan: ImportPlan, *, done: bool) -> str:
     if plan.request.move:
         moved = output.counted(sum(len(move.lines) for move in plan.moves), "rule")
         sources = output.counted(len(plan.moves), "file")
-        parts.append(f"{'took' if done else 'would take'} {moved} out of {sources}")
+        parts.append(f"{'moved' if done else 'would move'} {moved} of {sources}")
     elif new and plan.inputs.sources:
-        parts.append("your own text is unchanged (--move takes adopted lines out)")
+        parts.append("your own text is unchanged, and each claim follows its line")
     return "; ".join(parts)
 
 

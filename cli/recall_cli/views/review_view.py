@@ -58,6 +58,8 @@ def _waiting(repo: Repo | None, layer: str) -> list[Waiting]:
 def _describe(item: Waiting, count: str = "") -> None:
     claim = item.claim
     due = "" if claim.status == PROPOSED else f", due for review since {claim.review_after}"
+    if claim.line_gone:
+        due = f", whose line is gone from {', '.join(claim.follows)}, while its guard holds"
     heading = f" {claims_view.label(claim)}, from {claim.source}{due}"
     output.say(count, ("bold", claim.id), heading)
     output.say(("green", f"  + {claim.statement}") if not due else f"  {claim.statement}")

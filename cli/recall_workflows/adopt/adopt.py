@@ -8,11 +8,10 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from recall import backups, files, manifest, paths
-from recall.adopt import matching, removal, sources
+from recall import backups
+from recall.adopt import matching
 from recall.adopt.matching import ImportOutcome
-from recall.adopt.sources import Source
-from recall.errors import Locked, NotARepository, Refused
+from recall.errors import Locked, NotARepository
 from recall.finding import Finding
 from recall.git.repo import Repo
 from recall.index import claim_rows
@@ -21,32 +20,33 @@ from recall.vault.catalog import Catalog
 from recall.vault.claim import GLOBAL, PRIVATE, PROJECT
 from recall.vault.layers import Layer
 from recall.vault.reconcile import Decision
-from recall_adapters import agents
-from recall_compiler import outputs, sharing
+from recall_compiler import outputs, sharing, targets
 from recall_compiler.plan import Plan
-from recall_workflows import leaks
-from recall_workflows.adopt import adopt_budget, adopt_inputs
+from recall_workflows import compile_all, follow_lines, leaks
+from recall_workflows.adopt import adopt_budget, adopt_inputs, adopt_move
 from recall_workflows.adopt.adopt_inputs import ImportInputs
+from recall_workflows.adopt.adopt_move import Move
 from recall_workflows.claims import authorship, writing
 from recall_workflows.compile import project_files, user_files
 
+_SHOWN_FIRST = (outputs.SAID_TWICE, outputs.NOT_COPIED, sharing.UNTRACKED)
+
 
 class ImportRequest(NamedTuple):
+    """`chosen` limits it to the rules at these names and lines."""
+
     repo: Repo | None
     named: Sequence[str] = ()
     layer_name: str = PROJECT
     move: bool = False
-
-
-class Move(NamedTuple):
-    """The rules that leave a file, by their first lines."""
-
-    source: Source
-    lines: frozenset[int]
+    chosen: frozenset[tuple[str, int]] | None = None
 
 
 class ImportPlan(NamedTuple):
-    """`budgets` are those to be raised, in the config file at `config_path`."""
+    """`budgets` are those to be raised, in the config file at `config_path`.
+
+    `copied_to` are the instruction files, other than the sources, whose blocks change.
+    """
 
     request: ImportRequest
     inputs: ImportInputs
@@ -55,6 +55,7 @@ class ImportPlan(NamedTuple):
     budgets: Mapping[str, int]
     config_path: str
     findings: list[Finding]
+    copied_to: Sequence[str] = ()
 
     @property
     def changes_something(self) -> bool:
@@ -71,20 +72,12 @@ class ImportResult(NamedTuple):
 
 def plan(request: ImportRequest) -> ImportPlan:
     """What the import would do. Writes nothing, and raises whatever would stop it."""
-    repo = request.repo
-    if repo is None and request.layer_name != GLOBAL:
+    if request.repo is None and request.layer_name != GLOBAL:
         raise NotARepository("import needs a git tree; run `git init`, or use --global with a file")
     if request.move:
         # An agent may retire an agent's claim, so this would put a person's rules in its hands.
         authorship.require_person("`import --move`")
-    inputs = adopt_inputs.gather(repo, request.named, request.layer_name, writing.now()[:10])
-    layer = _layer(request)
-    planned, after = _plan_claims(request, inputs, layer)
-    blocks, _ = _plan_compile(repo, layer, after)
-    if blocks and layer.name == PROJECT and not request.move:
-        codes = (outputs.SAID_TWICE, sharing.UNTRACKED)
-        planned.findings.extend(finding for finding in blocks.findings if finding.code in codes)
-    return planned
+    return _plan_claims(request, _gather(request), _layer(request))
 
 
 def apply(shown: ImportPlan) -> ImportResult:
@@ -92,30 +85,32 @@ def apply(shown: ImportPlan) -> ImportResult:
     request, repo, layer = shown.request, shown.request.repo, _layer(shown.request)
     if not shown.changes_something:
         # A killed import may have left only the compile undone.
-        warnings = user_files.run()[1] if layer.name == GLOBAL else []
-        warnings += project_files.run(repo)[1] if repo and layer.name == PROJECT else []
-        return ImportResult(shown, {}, warnings)
+        return ImportResult(shown, {}, _compile(repo, layer))
     if repo and layer.name == PRIVATE:
         from recall_workflows.claims import private_folder
 
         layer = private_folder.private_layer(repo)
     with lock.locked(layer):
-        inputs = adopt_inputs.gather(repo, request.named, layer.name, writing.now()[:10])
+        inputs = _gather(request)
         if [c.claim for c in inputs.candidates] != [c.claim for c in shown.inputs.candidates]:
             raise Locked("the files changed after the plan was made; run the command again")
-        final, _ = _plan_claims(request, inputs, layer)
+        final = _plan_claims(request, inputs, layer)
         saved = {
             source.name: os.path.join(backups.folder(), backups.save(source.path, source.data))
-            for source, _ in final.moves
+            for source, *_ in final.moves
         }
         if final.budgets:
             adopt_budget.write(adopt_budget.settings(repo, layer), final.budgets)
         warnings = _write(repo, layer, final.outcome)
         for move in final.moves:
-            _remove_lines(move)
-        if final.moves:
-            warnings = [w for w in warnings if w.code == "typed-text"] + _compile(repo, layer)
-    return ImportResult(final, saved, warnings)
+            adopt_move.carry_out(move)
+        typed = [warning for warning in warnings if warning.code == "typed-text"]
+        return ImportResult(final, saved, typed + _compile(repo, layer))
+
+
+def _gather(request: ImportRequest) -> ImportInputs:
+    repo, named, layer_name, _, chosen = request
+    return adopt_inputs.gather(repo, named, layer_name, writing.now()[:10], chosen)
 
 
 def _layer(request: ImportRequest) -> Layer:
@@ -128,79 +123,54 @@ def _layer(request: ImportRequest) -> Layer:
     return layers.private_layer(known or projects.natural_name(request.repo))
 
 
-def _plan_claims(
-    request: ImportRequest, inputs: ImportInputs, layer: Layer
-) -> tuple[ImportPlan, Catalog]:
-    """The plan, and the claims as they will be after it."""
+def _plan_claims(request: ImportRequest, inputs: ImportInputs, layer: Layer) -> ImportPlan:
     repo, author = request.repo, authorship.source(layer.name)
     nodes = (each.node.path for each in inputs.candidates if each.node)
     leaks.before_copying(repo, [*(source.path for source in inputs.sources), *nodes])
     catalog = claim_rows.load(repo)
-    outcome = matching.match(inputs.candidates, catalog, layer, author, writing.now())
+    matched = matching.match(inputs.candidates, catalog, layer, author, writing.now())
+    config, findings = adopt_budget.settings(repo, layer), list(inputs.findings)
+    mover = adopt_move.Planner(repo, layer, inputs, matched, catalog) if request.move else None
+    staying: set[str] = set()
+    while True:
+        moves, outcome = mover.plan(staying) if mover else ([], matched)
+        after = catalog._replace(claims=reconcile.applied(catalog.claims, outcome.changes))
+        blocks = _plan_compile(repo, layer, after, moves)
+        moving = {claim_id for move in moves for claim_id in move.ids}
+        if not moving & adopt_budget.condensed(config, blocks):
+            break
+        staying |= moving & adopt_budget.condensed(config, blocks)
+    if staying:
+        message = f"{len(staying)} rules stay in their files, as the block would condense them"
+        findings.append(Finding(config.path, 1, "over-budget", f"{message}; raise `budget`"))
+    findings += mover.findings if mover else []
     claim_store.prepare(layer, outcome.changes, _details(outcome))
-    after = catalog._replace(claims=reconcile.applied(catalog.claims, outcome.changes))
-    findings, moves = list(inputs.findings), []
-    config = adopt_budget.settings(repo, layer)
-    compiled = [claim for claim in after.claims if claim.layer == layer.name != PRIVATE]
-    grows = any(change.old is None for change in outcome.changes) or request.move
-    budgets = adopt_budget.needed(config, compiled) if grows else {}
-    if request.move:
-        condensed = adopt_budget.condensed(config, budgets, compiled)
-        moves = [m for s in inputs.sources if (m := _plan_move(s, outcome, condensed, layer)).lines]
-        if count := sum(entry.claim.id in condensed for entry in outcome.entries):
-            message = f"{count} rules stay in their files, as the block would condense them"
-            findings.append(Finding(config.path, 1, "over-budget", f"{message}; raise `budget`"))
-    return ImportPlan(request, inputs, outcome, moves, budgets, config.path, findings), after
+    grows = moves or any(change.old is None for change in outcome.changes)
+    budgets = adopt_budget.needed(config, blocks) if grows else {}
+    findings += [f for f in (blocks.findings if blocks else ()) if f.code in _SHOWN_FIRST]
+    sources = {name for source in inputs.sources for name in (source.name, source.path)}
+    changed = [target.name for target in (blocks.changes if blocks else ()) if target.new]
+    copied_to = [name for name in changed if name not in sources and targets.may_hold_block(name)]
+    return ImportPlan(request, inputs, outcome, moves, budgets, config.path, findings, copied_to)
 
 
 def _plan_compile(
-    repo: Repo | None, layer: Layer, catalog: Catalog | None = None
-) -> tuple[Plan | None, list[Finding]]:
-    """The layer's compile, if it has one, and the leak check's warnings. Raises if refused."""
+    repo: Repo | None, layer: Layer, catalog: Catalog, moves: Sequence[Move]
+) -> Plan | None:
+    """The layer's compile as it will be after `moves`, if it has one. Raises if it is refused."""
     if repo and layer.name == PROJECT:
-        blocks = project_files.prepare(repo, catalog)
-        return blocks, leaks.before_compile(repo, blocks)
-    if layer.name == GLOBAL:
+        edited = {move.source.name: adopt_move.edited(move, move.source) for move in moves}
+        blocks = project_files.prepare(repo, catalog, edited)
+    elif layer.name == GLOBAL:
         blocks = user_files.prepare(catalog)
-        return blocks, leaks.before_compile(None, blocks)
-    return None, []
+    else:
+        return None
+    leaks.before_compile(repo if layer.top else None, blocks)
+    return blocks
 
 
 def _details(outcome: ImportOutcome) -> dict[str, str]:
     return {e.claim.path: e.candidate.node.details for e in outcome.entries if e.candidate.node}
-
-
-def _plan_move(source: Source, outcome: ImportOutcome, condensed: set[str], layer: Layer) -> Move:
-    adopted = {
-        place.rule
-        for entry in outcome.entries
-        for place in entry.candidate.places
-        if place.rule and place.name == source.name
-        if entry.covers(place) and entry.claim.id not in condensed
-    }
-    leaving = removal.movable(source.rules, adopted)
-    if leaving:
-        _require_delivery(source, layer)
-        files.require_writable(source.path)
-    return Move(source, frozenset(rule.start + 1 for rule in leaving))
-
-
-def _require_delivery(source: Source, layer: Layer) -> None:
-    """A rule leaves a file only if its claim will reach the agent that reads the file."""
-    shown = paths.shown(source.path, layer.top)
-    if layer.top:
-        if not paths.stays_in_tree(source.path, layer.top):
-            raise Refused(f"{shown} lies outside the repo; import it without --move")
-        return
-    connected = {entry.owner for entry in manifest.load() if user_files.is_connected(entry.path)}
-    readers = [
-        agent.name
-        for agent in agents.every()
-        if agent.folder and paths.inside(source.path, os.path.realpath(agent.path()))
-    ]
-    if not (connected.intersection(readers) if readers else connected):
-        command = " ".join(["recall install", *readers[:1]])
-        raise Refused(f"the agent that reads {shown} would lose its rules; run `{command}` first")
 
 
 def _write(repo: Repo | None, layer: Layer, outcome: ImportOutcome) -> list[Finding]:
@@ -211,21 +181,9 @@ def _write(repo: Repo | None, layer: Layer, outcome: ImportOutcome) -> list[Find
     return list(written.warnings)
 
 
-def _remove_lines(move: Move) -> None:
-    """The compile may have moved the lines, so they are found again by their words."""
-    source = move.source
-    leaving = {r.without_position for r in source.rules if r.start + 1 in move.lines}
-    now = sources.read(source.path, source.name)
-    adopted = [r for r in now.rules if r.without_position in leaving]
-    text = files.decode(now.data, now.path)
-    new = removal.without(text, removal.movable(now.rules, adopted))
-    files.replace(now.path, now.data, files.encode(new, like=now.data))
-
-
 def _compile(repo: Repo | None, layer: Layer) -> list[Finding]:
-    """Put the moved rules in the blocks. The caller holds the lock, so one plan is enough."""
-    blocks, unchecked = _plan_compile(repo, layer)
-    if blocks is None:
-        return []
-    saved = project_files.apply(repo, blocks) if repo and layer.top else user_files.apply(blocks)
-    return list(dict.fromkeys(saved + blocks.findings + unchecked))
+    """Bring the blocks up to date, and retire the claims whose lines were reworded."""
+    if repo and layer.name == PROJECT:
+        return project_files.news(compile_all.run_project(repo)[1])
+    retired = follow_lines.in_personal_layers(repo)
+    return retired + (user_files.run()[1] if layer.name == GLOBAL else [])

@@ -1,14 +1,15 @@
 """Raise the block's budgets, so that imported rules are not condensed."""
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from recall import files, locations
 from recall.config import Config
 from recall.git.repo import Repo
-from recall.vault.claim import GLOBAL, Claim
+from recall.vault.claim import GLOBAL
 from recall.vault.layers import Layer
-from recall_compiler.core import block, render
+from recall_compiler.core import budget, render
+from recall_compiler.plan import Plan
 
 _STEP = 1000
 _SPARE = 1.2
@@ -20,22 +21,23 @@ def settings(repo: Repo | None, layer: Layer) -> Config:
     return locations.project_config(repo)
 
 
-def needed(config: Config, claims: Sequence[Claim]) -> dict[str, int]:
-    """New values for the budgets that `claims` outgrow. One that the user has set is kept."""
-    unlimited = block.lay_out(claims, dict.fromkeys(render.LABELS, sys.maxsize), "")
-    return {
-        section.name: (int(section.used * _SPARE) // _STEP + 1) * _STEP
-        for section in unlimited.sections
-        if section.used > config.get(key := f"budget.{section.name}") and not config.is_set(key)
-    }
+def needed(config: Config, plan: Plan | None) -> dict[str, int]:
+    """New values for the budgets that a block outgrows. One that the user has set is kept."""
+    raised: dict[str, int] = {}
+    for section in plan.blocks if plan else ():
+        whole = budget.fit(section.name, [entry.claim for entry in section.entries], sys.maxsize)
+        if whole.used > config.get(key := f"budget.{section.name}") and not config.is_set(key):
+            size = (int(whole.used * _SPARE) // _STEP + 1) * _STEP
+            raised[section.name] = max(size, raised.get(section.name, 0))
+    return raised
 
 
-def condensed(config: Config, raised: Mapping[str, int], claims: Sequence[Claim]) -> set[str]:
-    """The ids of the rules that the block has no room to state whole."""
-    budgets = {name: raised.get(name, config.get(f"budget.{name}")) for name in render.LABELS}
+def condensed(config: Config, plan: Plan | None) -> set[str]:
+    """The ids of the rules that a budget which the user has set leaves no room to state whole."""
     return {
         entry.claim.id
-        for section in block.lay_out(claims, budgets, "").sections
+        for section in (plan.blocks if plan else ())
+        if config.is_set(key := f"budget.{section.name}") or section.budget != config.get(key)
         for entry in section.entries
         if entry.level not in (render.FULL, render.STATEMENT)
     }

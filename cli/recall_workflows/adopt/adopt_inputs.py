@@ -1,11 +1,12 @@
 """What `import` reads: the files and vaults that were named, or else those that the repo has."""
 
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from recall import paths
-from recall.adopt import candidates, sources, total_recall
+from recall import machine, paths
+from recall.adopt import candidates, links, sources, total_recall
 from recall.adopt.candidates import ClaimCandidate
 from recall.adopt.sources import Source
 from recall.errors import BadFile, NoSources, Refused, StorageError, UsageError
@@ -20,20 +21,38 @@ from recall_compiler.core.wording_v1 import forbids
 
 
 class ImportInputs(NamedTuple):
+    """`by_line` says that the user picked the rules, and did not take whole files."""
+
     sources: list[Source]
     candidates: list[ClaimCandidate]
     findings: list[Finding]
+    by_line: bool = False
 
 
-def gather(repo: Repo | None, named: Sequence[str], layer_name: str, today: str) -> ImportInputs:
-    """A fault in a file that was named is raised. In one that was only found, it is a warning."""
+def gather(
+    repo: Repo | None,
+    named: Sequence[str],
+    layer_name: str,
+    today: str,
+    chosen: Collection[tuple[str, int]] | None = None,
+) -> ImportInputs:
+    """A fault in a file that was named is raised. In one that was only found, it is a warning.
+
+    With `chosen`, only the rules and nodes at those names and lines are taken.
+    """
     top = repo.top if repo else None
     findings: list[Finding] = []
+    lines: dict[str, set[int]] = {}
     if named:
-        wanted = [path for name in named for path in _paths_named(repo, name, layer_name)]
+        wanted = []
+        for name, line in map(_without_line, named):
+            wanted += (found := _paths_named(repo, name, layer_name))
+            for path in found:
+                lines.setdefault(path, set()).add(line)
     elif repo and layer_name == PROJECT:
         wanted = _sources_under(repo, repo.top)
-        findings += _personal_file_warnings(repo, wanted)
+        findings += _personal_file_warnings(repo, wanted) + _passed_over(repo, wanted)
+        wanted = [path for path in wanted if not any(f.path == path for f in findings)]
     else:
         example = "~/.claude/CLAUDE.md" if layer_name == GLOBAL else "CLAUDE.local.md"
         raise UsageError(f"name what to import, as in `recall import --{layer_name} {example}`")
@@ -52,22 +71,72 @@ def gather(repo: Repo | None, named: Sequence[str], layer_name: str, today: str)
         try:
             name = _name(path, top, layer_name)
             scoped = top and paths.inside(path, top) and layer_name != GLOBAL
-            read.append(sources.read(path, name, discover.governed_folder(name) if scoped else ""))
-            findings += read[-1].findings
+            source = sources.read(path, name, discover.governed_folder(name) if scoped else "")
+            source = _only_lines(source, lines.get(path, {0}), chosen)
+            read.append(source._replace(link=_link(repo, source, layer_name, named=bool(named))))
+            findings += source.findings
         except (BadFile, StorageError) as error:
             if named:
                 raise
             line, cause = (error.line, error.cause) if isinstance(error, BadFile) else (1, error)
             findings.append(Finding(path, line, "unreadable", f"passed over: {cause}"))
+    of_vaults = [each for each in of_vaults if chosen is None or each.places[0][:2] in chosen]
     storable, paths_of = [], {source.name: source.path for source in read}
-    for each in candidates.of_sources(read, forbids) + of_vaults:
+    for each in candidates.of_sources(read) + of_vaults:
         if _reads_back(each):
             storable.append(each)
         else:
             path = each.node.path if each.node else paths_of[each.places[0].name]
             message = "left: it would not read back as a statement; start it with a plain word"
             findings.append(Finding(path, each.places[0].line, "not-adopted", message))
-    return ImportInputs(read, storable, findings)
+    by_line = chosen is not None or any(0 not in numbers for numbers in lines.values())
+    return ImportInputs(read, storable, findings, by_line)
+
+
+def _without_line(name: str) -> tuple[str, int]:
+    """`AGENTS.md:12` as the file and the line. 0 stands for all of the file."""
+    found = re.fullmatch(r"(.+):([1-9]\d{0,8})", name)
+    return (found[1], int(found[2])) if found and not os.path.exists(name) else (name, 0)
+
+
+def _only_lines(
+    source: Source, lines: set[int], chosen: Collection[tuple[str, int]] | None
+) -> Source:
+    for line in sorted(lines - {0}):
+        if not any(rule.start < line <= rule.end for rule in source.rules):
+            raise Refused(
+                f"{source.name}:{line} is no rule that stands by itself, so it stays where it is;"
+                " record it with `recall remember`"
+            )
+    return source._replace(
+        rules=[
+            rule
+            for rule in source.rules
+            if 0 in lines or any(rule.start < line <= rule.end for line in lines)
+            if chosen is None or (source.name, rule.start + 1) in chosen
+        ]
+    )
+
+
+def _link(repo: Repo | None, source: Source, layer_name: str, *, named: bool) -> str:
+    """A project's claim follows a file that every clone has, and a personal one this machine's."""
+    if repo is None or layer_name != PROJECT:
+        return links.on_machine(machine.name(), paths.shown(source.path))
+    inside = paths.stays_in_tree(source.path, repo.top)
+    return (
+        source.name if inside and not (named and queries.is_ignored(repo.top, source.path)) else ""
+    )
+
+
+def _passed_over(repo: Repo, wanted: Sequence[str]) -> list[Finding]:
+    reasons = discover.passed_over(repo)
+    for name in (paths.shown(path, repo.top) for path in wanted if os.path.isfile(path)):
+        if not links.is_delivered(name):
+            reasons[name] = "agents read it through a link, so only you know where it applies"
+    return [
+        Finding(os.path.join(repo.top, *name.split("/")), 1, "skipped", f"passed over: {reason}")
+        for name, reason in reasons.items()
+    ]
 
 
 def _reads_back(candidate: ClaimCandidate) -> bool:

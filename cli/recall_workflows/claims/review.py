@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from recall.adopt import links
 from recall.captures import inbox_claims
 from recall.errors import Refused
 from recall.finding import Finding
@@ -60,6 +61,9 @@ def accept(repo: Repo | None, claim_id: str, *, layer_name: str = "", to: str = 
         return change_layer.accept_into(repo, claim, layer, to)
 
     def step(claim: Claim, layer: Layer, catalog: Catalog, now: str) -> Decision:
+        if claim.line_gone and claim.status == ACTIVE:
+            kept = links.kept_without_line(claim, layer.top)._replace(source=HUMAN, modified=now)
+            return Decision(kept, [reconcile.Change(claim, kept)])
         return reconcile.accept(claim, catalog.claims, now, HUMAN)
 
     return _write(repo, layer, claim_id, step)

@@ -1,5 +1,6 @@
 """Compiling the project's rules into its instruction files."""
 
+from collections.abc import Mapping
 from functools import partial
 
 from recall import build_id
@@ -18,16 +19,28 @@ from recall_workflows.compile import applying
 
 _MISREAD = ("unknown-field", "bad-date", "joined-paths", "pasted-text", "nul")
 """Warnings on a claim that may not be compiled as its author meant."""
-_ADVICE = (advice.HIDES_AGENTS, outputs.SAID_TWICE, sharing.UNTRACKED, "unknown-setting", *_MISREAD)
+_ADVICE = (
+    advice.HIDES_AGENTS,
+    outputs.SAID_TWICE,
+    outputs.NOT_COPIED,
+    sharing.UNTRACKED,
+    "unknown-setting",
+    *_MISREAD,
+)
 
 
-def preview(repo: Repo, catalog: Catalog | None = None) -> Plan:
-    """Plan a compile of `catalog`, by default the claims on disk. Raises if it is refused."""
+def preview(
+    repo: Repo, catalog: Catalog | None = None, edited: Mapping[str, bytes] | None = None
+) -> Plan:
+    """Plan a compile of `catalog`, by default the claims on disk. Raises if it is refused.
+
+    `edited` has the bytes that some files will have by then.
+    """
     build_id.require_current()
     layer = project_layer(repo)
     if catalog is None:
         catalog = claim_rows.load(repo, [layer])
-    tree, recollect = WorkTree(repo.top), partial(origins.recollect, layer)
+    tree, recollect = WorkTree(repo.top, edited), partial(origins.recollect, layer)
     plan = planner.make(tree, Tracking(repo), agents.targetable(), catalog, recollect)
     applying.raise_refusal(plan)
     misread = [finding for finding in catalog.findings if finding.code in _MISREAD]
@@ -35,18 +48,22 @@ def preview(repo: Repo, catalog: Catalog | None = None) -> Plan:
     return plan._replace(findings=read + plan.findings)
 
 
-def prepare(repo: Repo, catalog: Catalog | None = None) -> Plan:
+def prepare(
+    repo: Repo, catalog: Catalog | None = None, edited: Mapping[str, bytes] | None = None
+) -> Plan:
     """A plan to apply. Whatever would stop it is raised now, while nothing has changed."""
-    return applying.require_writable(preview(repo, catalog))
+    return applying.require_writable(preview(repo, catalog, edited))
 
 
 def apply(repo: Repo, plan: Plan) -> list[Finding]:
-    """Carry out a plan under the vault's lock, and return what the user should hear of.
+    """Carry out a plan under the vault's lock, and return what the user should hear of."""
+    pending = [lapse.pending()._replace(error=False) for lapse in plan.lapses]
+    return applying.apply(project_layer(repo), plan) + news(plan.findings) + pending
 
-    That leaves out what is only advice on the user's own layout, which `compile` and `check` give.
-    """
-    saved = applying.apply(project_layer(repo), plan)
-    return saved + [finding for finding in plan.findings if finding.code not in _ADVICE]
+
+def news(findings: list[Finding]) -> list[Finding]:
+    """`findings` without the advice on the user's own layout, which `compile` and `check` give."""
+    return [finding for finding in findings if finding.code not in _ADVICE]
 
 
 def run(repo: Repo) -> tuple[Plan, list[Finding]]:

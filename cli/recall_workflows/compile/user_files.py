@@ -56,7 +56,7 @@ def preview(
     )
     settings = locations.personal_config()
     budgets = {name: settings.get(f"budget.{name}") for name in render.LABELS}
-    rules = block.binding(catalog.claims)
+    rules = [rule for rule in block.binding(catalog.claims) if not rule.line_gone]
     full, notes = block.fit(rules, budgets, INTRO), _verbs_note(layer)
     found, refusals = rewrite.read("", [*wanted], wanted, files.read)
     layouts = {path: Layout(INTRO, []) for path in wanted}
@@ -64,7 +64,7 @@ def preview(
         if wanted[file.name]:
             own = _not_in_own_words(rules, file.text or "")
             layout = full if own == rules else block.fit(own, budgets, INTRO)
-            layouts[file.name] = layout._replace(notes=notes)
+            layouts[file.name] = layout._replace(notes=notes, version=block.version_for(rules))
     broken = {finding.path for finding in catalog.broken}
     recollect = partial(origins.recollect, layer)
     targets, lines = rewrite.targets(found, layouts, catalog.claims, broken, recollect)
@@ -73,7 +73,13 @@ def preview(
         full.sections, settings.path, "your global must rules", "`budget.must`"
     )
     plan = Plan(
-        "", full.sections, targets, findings, rewrite.credentials_in(rules) + refusals, lines
+        "",
+        full.sections,
+        targets,
+        findings,
+        rewrite.credentials_in(rules) + refusals,
+        lines,
+        full.sections,
     )
     applying.raise_refusal(plan)
     return plan

@@ -75,7 +75,7 @@ def start(
         for copy in arrived.get(claim.path, ())[:1]
         if copy.line not in sound and not (top and paths.inside(copy.path, top)) and _is_safe(claim)
     ]
-    notes = _notes(catalog, offered, today)
+    notes = _notes(catalog, [*offered, *(claim for claim in live if claim.line_gone)], today)
     headings = [_RULES, _OVERRIDDEN, _RETIRED, *_KNOWN.values()]
     frame = [_INTRO, "", *(f"\n{heading}" for heading in headings), *notes]
     room = CONTEXT_CAP - _ROOM_FOR_COUNT - sum(map(protocol.cost, frame))
@@ -160,8 +160,12 @@ def _pointer(claim: Claim) -> str:
 
 
 def _offered(claims: Sequence[Claim]) -> list[Claim]:
-    """Rules by strength, and then the rest by layer; within each, by priority and the newest."""
-    newest = sorted(filter(_is_safe, claims), key=lambda claim: claim.modified, reverse=True)
+    """Rules by strength, and then the rest by layer; within each, by priority and the newest.
+
+    One whose words stand in an instruction file is delivered from there, and so is left out.
+    """
+    wanted = (claim for claim in claims if not (claim.line_gone or _is_in_place(claim)))
+    newest = sorted(filter(_is_safe, wanted), key=lambda claim: claim.modified, reverse=True)
     return sorted(
         newest,
         key=lambda claim: (
@@ -175,9 +179,19 @@ def _offered(claims: Sequence[Claim]) -> list[Claim]:
     )
 
 
+def _is_in_place(claim: Claim) -> bool:
+    if not (claim.follows or claim.home):
+        return False
+    from recall.adopt import links
+
+    return links.is_in_place(claim)
+
+
 def _is_safe(claim: Claim) -> bool:
     """A credential in a claim written by hand must not be sent to a model."""
-    return not credentials.kind_in(f"{claim.title}\n{claim.statement}\n{claim.why}")
+    return not credentials.kind_in(
+        f"{claim.title}\n{claim.statement}\n{claim.why}\n{claim.headings}"
+    )
 
 
 def _counting_layers(files: Sequence[LoadedFile], top: str | None) -> set[str]:
@@ -191,15 +205,19 @@ def _counting_layers(files: Sequence[LoadedFile], top: str | None) -> set[str]:
 
 def _forms(claim: Claim) -> list[str]:
     strength = f"{render.section_of(claim)}, " if claim.binding else ""
-    return [f"{line} [{strength}{escape.inline(claim.id)}]" for line in render.forms(claim)]
+    return [_tagged(text, f"{strength}{escape.inline(claim.id)}") for text in render.forms(claim)]
+
+
+def _tagged(text: str, tag: str) -> str:
+    """The last line of several may close a fence, so there the tag gets a line of its own."""
+    return f"{text}\n  [{tag}]" if "\n" in text else f"{text} [{tag}]"
 
 
 def _overridden_forms(loser: Claim, winner: Claim) -> list[str]:
     guarded = loser.deny_commands or loser.deny_paths or loser.deny_text
     kept = "; its guards still hold" if guarded and winner.layer == PROJECT else ""
-    tail = f" [{escape.inline(loser.id)}, overridden by {escape.inline(winner.id)}{kept}]"
-    plain = render.forms(loser._replace(why=""))
-    return [line + tail for line in plain]
+    tag = f"{escape.inline(loser.id)}, overridden by {escape.inline(winner.id)}{kept}"
+    return [_tagged(text, tag) for text in render.forms(loser._replace(why=""))]
 
 
 def _fit(items: Sequence[_Item], room: int, protocol: Protocol) -> list[tuple[_Item, str]]:

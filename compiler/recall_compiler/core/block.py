@@ -8,7 +8,7 @@ from recall.instructions import markers
 from recall.instructions.markers import Block
 from recall.vault import standing
 from recall.vault.claim import PRIORITIES, Claim
-from recall_compiler.core import budget, render
+from recall_compiler.core import budget, render, verbatim
 from recall_compiler.core.budget import BudgetSection
 from recall_compiler.core.splice import splice
 
@@ -21,10 +21,25 @@ class Layout(NamedTuple):
     intro: str
     sections: list[BudgetSection]
     notes: tuple[str, ...] = ()
+    version: int = 1
+
+    @property
+    def excerpts(self) -> list[tuple[Claim, str]]:
+        """Each with its text. One that has a `home` was moved from this very file."""
+        entries = (entry for section in self.sections for entry in section.entries)
+        return [(e.claim, e.line) for e in entries if e.claim.is_excerpt and e.line]
 
     @property
     def is_empty(self) -> bool:
-        return not self.notes and not any(section.lines for section in self.sections)
+        return not (self.notes or any(section.lines for section in self.sections) or self.excerpts)
+
+
+def version_for(claims: Sequence[Claim]) -> int:
+    """The oldest block version whose release reads all of these claims rightly.
+
+    An older release refuses a newer block, and so undoes nothing.
+    """
+    return 2 if any(c.form or c.is_excerpt for c in standing.live(claims) if c.modality) else 1
 
 
 def lay_out(claims: Sequence[Claim], budgets: Mapping[str, int], intro: str) -> Layout:
@@ -49,8 +64,7 @@ def inner_lines(text: str | None, block: Block | None) -> list[str]:
 def unknown_lines(inner: Sequence[str], layout: Layout) -> list[str]:
     """The lines of an old block that `layout` lacks: stale rules, or text that someone typed."""
     ours = {"", layout.intro, render.KEEP_FORMAT, *render.LABELS.values()}
-    ours.update(*(section.lines for section in layout.sections))
-    ours.update(*(note.split("\n") for note in layout.notes))
+    ours.update((markers.OWN_START, markers.OWN_END), map(str.strip, body(layout)))
     return [
         line
         for line in inner
@@ -71,11 +85,43 @@ def rewrite(
     inner = inner_lines(text, block)
     sections = {section.name: section.lines for section in layout.sections}
     sections = _keeping(sections, inner, kept) if kept else sections
-    body = render.body(layout.intro, sections, layout.notes)
-    current = block and block.version == markers.VERSION
-    if body and current and list(filter(None, inner)) == list(filter(None, body)):
+    lines = body(layout, sections)
+    if layout.excerpts and _ends_under_a_heading(layout) and _prose_follows(text, block):
+        lines += [verbatim.HEADINGS_END, ""]
+    current = block and block.version == layout.version
+    if lines and current and [*filter(None, inner)] == [*filter(None, map(str.rstrip, lines))]:
         return text
-    return splice(text, block, body)
+    return splice(text, block, lines, layout.version)
+
+
+def body(layout: Layout, sections: Mapping[str, list[str]] | None = None) -> list[str]:
+    """The lines between the markers: the file's own rules first, and then all the others."""
+    if sections is None:
+        sections = {section.name: section.lines for section in layout.sections}
+    excerpts = layout.excerpts
+    own = verbatim.under_headings([pair for pair in excerpts if pair[0].home])
+    copies = [pair for pair in excerpts if not pair[0].home]
+    copied = verbatim.under_headings(copies)
+    if any(sections.values()) and any(claim.headings for claim, _ in copies):
+        copied += ["", verbatim.HEADINGS_END]
+    rest = render.body(layout.intro, sections, layout.notes, copied)
+    if own and rest:
+        rest = [markers.OWN_END, "", verbatim.HEADINGS_END, *rest]
+    return [markers.OWN_START, "", *own, "", *rest] if own else rest
+
+
+def _ends_under_a_heading(layout: Layout) -> bool:
+    labelled = any(section.lines for section in layout.sections)
+    return not labelled and any(claim.headings for claim, _ in layout.excerpts)
+
+
+def _prose_follows(text: str | None, block: Block | None) -> bool:
+    """Whether the user's text goes on below the block with no heading of its own."""
+    if block is None:
+        text = splice(text, None, [""])
+        block = markers.find(text or "", "")
+    below = (text or "").split("\n")[block.end + 1 :] if block else []
+    return not next(filter(str.strip, below), "#").startswith("#")
 
 
 def _keeping(
@@ -101,5 +147,8 @@ def binding(claims: Sequence[Claim]) -> list[Claim]:
 
     An order by age would put every new rule last, where any two branches collide.
     """
-    rules = [claim for claim in standing.prevailing(claims) if claim.binding]
+    return in_order([claim for claim in standing.prevailing(claims) if claim.binding])
+
+
+def in_order(rules: Sequence[Claim]) -> list[Claim]:
     return sorted(rules, key=lambda claim: (PRIORITIES.index(claim.priority), claim.id))

@@ -19,7 +19,10 @@ class FittedRule(NamedTuple):
 
 
 class BudgetSection(NamedTuple):
-    """`lines` are the rules as written and any count line; `used` includes the label."""
+    """`lines` stand below the label: the rules, but for excerpts, and any count line.
+
+    `used` includes the label and the excerpts.
+    """
 
     name: str
     budget: int
@@ -35,7 +38,7 @@ class _Rule(NamedTuple):
 
 def fit(name: str, claims: Sequence[Claim], budget: int) -> BudgetSection:
     """Lay out `claims`, given strongest first. Only `should` rules are ever merely counted."""
-    rules = [_Rule(claim, render.forms(claim)) for claim in claims]
+    rules = [_Rule(claim, render.block_forms(claim)) for claim in claims]
     room = budget - render.size([render.LABELS[name], ""])
     counted: list[_Rule] = []
     tail: list[str] = []
@@ -46,9 +49,11 @@ def fit(name: str, claims: Sequence[Claim], budget: int) -> BudgetSection:
     entries = _condense(rules, room)
     if _cost([entry.line for entry in entries]) > room:
         entries = _condense(rules, room - _GUARD)
-    lines = [entry.line for entry in entries] + tail
+    lines = [entry.line for entry in entries if not entry.claim.is_excerpt] + tail
+    excerpts = [entry.line for entry in entries if entry.claim.is_excerpt]
+    used = render.size(render.section(name, lines)) + render.size(excerpts)
     entries += [FittedRule(rule.claim, render.COUNTED, "") for rule in counted]
-    return BudgetSection(name, budget, render.size(render.section(name, lines)), entries, lines)
+    return BudgetSection(name, budget, used, entries, lines)
 
 
 def _cost(lines: list[str]) -> int:

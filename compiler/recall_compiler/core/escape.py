@@ -2,6 +2,7 @@
 
 import re
 
+from recall import markdown
 from recall_compiler.core.wording_v1 import CODE_SPAN
 
 _MENTION = r"""(?<![^\W_])(?<!\\)@[^\s`]*[^\s`.,;:!?)\]}"'*]"""
@@ -15,11 +16,29 @@ def one_line(text: str) -> str:
 
 def inline(text: str) -> str:
     """`text` as it may stand in a rule's line. Its code spans stay as written."""
-    text = one_line(text)
+    return _outside_spans(one_line(text))
+
+
+def verbatim(text: str) -> str:
+    """As `inline`, but lines, spaces and code fences stay. An open fence is closed."""
+    text = re.sub("[\x00-\x08\x0b-\x1f\x7f-\x9f]", " ", re.sub("[\ud800-\udfff]", "\ufffd", text))
+    lines = ["", *text.split("\n")]  # Its first line must not pass for frontmatter.
+    parts, done = [], 1
+    for start, end in markdown.fences(lines):
+        parts += [_outside_spans("\n".join(lines[done:start]))] if start > done else []
+        parts += map(_without_marker, lines[start:end])
+        if end is None and (run := re.search("`{3,}|~{3,}", lines[start])):
+            parts.append(" " * run.start() + run[0])
+        done = end or len(lines)
+    parts += [_outside_spans("\n".join(lines[done:]))] if lines[done:] else []
+    return "\n".join(parts)
+
+
+def _outside_spans(text: str) -> str:
     if "`" not in text and "@" not in text and "<!--" not in text:
         return text
     pieces, done = [], 0
-    for span in re.finditer(CODE_SPAN, text):
+    for span in re.finditer(CODE_SPAN, text, re.DOTALL):
         pieces += [_prose(text, done, span.start()), _without_marker(span[0])]
         done = span.end()
     return "".join([*pieces, _prose(text, done, len(text))])

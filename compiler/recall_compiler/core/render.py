@@ -1,11 +1,11 @@
-"""Claims to the lines of block version 1. Any change to these bytes needs a new version."""
+"""Claims to the lines of a block. Any change to these bytes needs a new version."""
 
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from recall.vault.claim import Claim
-from recall_compiler.core import escape, wording_v1
+from recall_compiler.core import escape, verbatim, wording_v1
 from recall_compiler.core.line_parts import NEGATIONS, SCOPE, WHY, pointer
 
 MUST, SHOULD = "must", "should"
@@ -17,6 +17,7 @@ PROJECT_INTRO = (
 )
 SCOPED_INTRO = "Project rules for these paths. Change them with `recall remember`, not here."
 PROJECT_VERBS, USER_VERBS = "This project's own commands: ", "The user's own commands: "
+NEEDS_UPGRADE = "This block stops an older recall, which would misread these claims. Commit it."
 KEEP_FORMAT = "<!-- prettier-ignore -->"
 
 FULL, STATEMENT, SENTENCE, TITLE = LEVELS = ("full", "statement", "sentence", "title")
@@ -67,7 +68,7 @@ def verbs_note(start: str, verbs: Sequence[tuple[str, str]]) -> str:
 
 def is_note(line: str) -> bool:
     """Whether `line` is one that we write above the sections, for some repo's layout."""
-    if line in (PROJECT_INTRO, SCOPED_INTRO):
+    if line in (PROJECT_INTRO, SCOPED_INTRO, NEEDS_UPGRADE, verbatim.HEADINGS_END):
         return True
     return not line.startswith("- ") and bool(re.fullmatch(_NOTE, line))
 
@@ -78,6 +79,8 @@ def section_of(claim: Claim) -> str:
 
 def forms(claim: Claim) -> tuple[str, ...]:
     """A rule's line at each of LEVELS. A level that it lacks repeats the line before."""
+    if claim.form or claim.is_excerpt:
+        return verbatim.alone(claim)
     statement = escape.one_line(claim.statement)
     negation = NEGATIONS.get(claim.modality, "")
     prefix = "" if negation and wording_v1.forbids(statement) else negation
@@ -98,6 +101,11 @@ def forms(claim: Claim) -> tuple[str, ...]:
         shortest = min(sentence, line(title, ""), key=len)
     why = escape.inline(claim.why)
     return f"{plain}{WHY}{why})" if why else plain, plain, sentence, shortest
+
+
+def block_forms(claim: Claim) -> tuple[str, ...]:
+    """As `forms`, for a block, which writes an excerpt's headings above it."""
+    return verbatim.forms(claim) if claim.is_excerpt else forms(claim)
 
 
 def _stands_for(first: str, statement: str, negative: bool, prefixed: bool) -> bool:
@@ -155,7 +163,7 @@ def fragile(line: str) -> bool:
     """Whether a Markdown formatter might change this rule's line."""
     if "`" in line:
         line = re.sub(r"(?<![`\\])`[^`\s](?:[^`]*[^`\s])?`(?!`)", "x", line)
-    return bool(re.search(_FRAGILE, line))
+    return "\n" in line or bool(re.search(_FRAGILE, line))
 
 
 def section(name: str, lines: Sequence[str]) -> list[str]:
@@ -169,10 +177,15 @@ def size(lines: Sequence[str]) -> int:
     return sum(map(len, lines)) + len(lines)
 
 
-def body(intro: str, sections: Mapping[str, Sequence[str]], notes: Sequence[str] = ()) -> list[str]:
+def body(
+    intro: str,
+    sections: Mapping[str, Sequence[str]],
+    notes: Sequence[str] = (),
+    excerpts: Sequence[str] = (),
+) -> list[str]:
     """The lines between the markers; none where there is no rule and no note."""
-    parts = [note.split("\n") for note in notes]
-    parts += [section(name, lines) for name, lines in sections.items() if lines]
+    parts = [*notes, *(["\n".join(excerpts)] if excerpts else [])]
+    parts += ["\n".join(section(name, lines)) for name, lines in sections.items() if lines]
     if parts and intro:
-        parts.insert(0, [intro])
-    return ["", *(line for part in parts for line in (*part, ""))] if parts else []
+        parts.insert(0, intro)
+    return ["", *"\n\n".join(parts).split("\n"), ""] if parts else []

@@ -23,6 +23,11 @@ def above(paths: Sequence[str]) -> list[str]:
     return ["", *(f for f in folders if "*" not in f and folder_of(paths, [f]))]
 
 
+def included(paths: Sequence[str]) -> list[str]:
+    """`paths` without its `!` exclusions, which only narrow what the others select."""
+    return [glob for glob in paths if not glob.startswith("!")]
+
+
 def portable(paths: Sequence[str]) -> tuple[str, ...]:
     """Globs that every agent reads as we read `paths`; none if that cannot be vouched for.
 

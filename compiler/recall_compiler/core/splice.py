@@ -4,10 +4,12 @@ import re
 from collections.abc import Sequence
 
 from recall import markdown
-from recall.instructions.markers import BEGIN, END, Block
+from recall.instructions.markers import BEGINS, END, Block
 
 
-def splice(text: str | None, block: Block | None, body: Sequence[str]) -> str | None:
+def splice(
+    text: str | None, block: Block | None, body: Sequence[str], version: int = 1
+) -> str | None:
     """`text` with `body` between the markers. None stands for no file.
 
     An empty body removes the block, which exactly undoes its insertion.
@@ -15,11 +17,11 @@ def splice(text: str | None, block: Block | None, body: Sequence[str]) -> str | 
     if block is None and not body:
         return text
     if text is None:
-        return "\n".join([BEGIN, *body, END, ""])
+        return "\n".join([BEGINS[version], *body, END, ""])
     lines = text.split("\n")
     model = lines[block.begin if block else 0]
     newline = "\r\n" if len(lines) > 1 and model.endswith("\r") else "\n"
-    new = newline.join([BEGIN, *body, END])
+    new = newline.join([BEGINS[version], *body, END])
     if block is None:
         return _insert(text, _offset(lines, _top(lines)), new, newline)
     before = text[: _offset(lines, block.begin)]

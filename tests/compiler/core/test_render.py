@@ -221,5 +221,4 @@ def test_the_rendering_of_block_version_1_is_frozen():
         Claim("j", "The build takes a minute"),
     ]  # fmt: skip
     layout = block.lay_out(claims, {"must": 6000, "should": 115}, render.PROJECT_INTRO)
-    assert markers.VERSION == 1
     assert block.rewrite(None, None, layout) == FROZEN_V1

@@ -32,7 +32,7 @@ AGENT = {"CLAUDECODE": "1"}
 
 
 def own(box, name):
-    return [line for line in markers.without_block(box.read(name)).splitlines() if line]
+    return [line for line in markers.outside_block(box.read(name)).splitlines() if line]
 
 
 def test_rules_become_claims_with_their_evidence(box, claims):
@@ -42,22 +42,30 @@ def test_rules_become_claims_with_their_evidence(box, claims):
     assert {text: (c["modality"], c["evidence"], c["source"]) for text, c in claims().items()} == {
         "Use pnpm, never npm": ("must", "CLAUDE.md:7", "human"),
         "Never edit gen/": ("must_not", "CLAUDE.md:8", "human"),
-        "Testing: Keep fixtures small": ("should", "CLAUDE.md:12", "human"),
+        "Keep fixtures small": ("should", "CLAUDE.md:12", "human"),
     }
     box.recall("check")
 
 
-def test_without_move_no_text_changes_and_no_agent_gets_a_rule_twice(box):
+def test_without_move_only_an_agents_file_that_nobody_wrote_gets_a_copy(box):
     box.write("CLAUDE.md", TEXT)
-    box.recall("import")
+    assert "the block changes in AGENTS.md" in box.recall("import").out
     assert box.read("CLAUDE.md") == TEXT
-    assert [box.read(name).count("Never edit gen/") for name in ("AGENTS.md", "GEMINI.md")] == [
-        1,
-        1,
-    ]
-    box.write("CLAUDE.md", TEXT.replace("- Never edit gen/\n", ""))
+    assert TEXT[TEXT.index("## Rules") :] in box.read("AGENTS.md")
+    assert not (box.repo / "GEMINI.md").exists()
+    box.write("AGENTS.md", "Our words.\n")
     box.recall("compile")
-    assert [box.read("CLAUDE.md").count(rule) for rule in ("edit gen/", "Use pnpm")] == [1, 1]
+    assert box.read("AGENTS.md") == "Our words.\n"
+
+
+def test_an_agent_without_hooks_gets_a_copy_of_the_rules_that_always_apply(box):
+    box.write(".recall/config.toml", 'targets = ["CLAUDE.md", "aider"]\n')
+    box.write("CLAUDE.md", TEXT)
+    box.write("web/AGENTS.md", "- Never use jQuery\n")
+    box.recall("import")
+    copy = box.read(agents.get("aider").project_file)
+    assert "- Never edit gen/" in copy
+    assert "jQuery" not in copy
 
 
 def test_a_dry_run_writes_nothing_and_shows_duplicates_and_contradictions(box):
@@ -82,13 +90,14 @@ def test_importing_again_adds_nothing_even_after_a_forget_or_a_rearrangement(box
     box.recall("import")
     box.recall("forget", claims()["Never edit gen/"]["id"])
     box.write(
-        "CLAUDE.md", "## QA\n* Keep fixtures\n  small\n* Never edit gen/\n* Use pnpm, never npm\n"
+        "CLAUDE.md",
+        "## Tests\n* Keep fixtures\n  small\n* Never edit gen/\n* Use pnpm, never npm\n",
     )
     before = snapshot(box.repo / ".recall/facts")
     assert "added 0 claims" in box.recall("import").out
     assert snapshot(box.repo / ".recall/facts") == before
     box.recall("import", "--move")
-    assert own(box, "CLAUDE.md") == ["## QA", "* Keep fixtures", "  small", "* Never edit gen/"]
+    assert "* Never edit gen/" in own(box, "CLAUDE.md")
 
 
 def test_a_remembered_rule_is_recognised(box, claims):
@@ -116,8 +125,7 @@ def test_scopes_come_from_frontmatter_and_folders(box, claims):
     assert {text: claim["paths"] for text, claim in claims().items()} == {
         "Use a": ["src/**/*.{ts,tsx}"],
         "Use b": ["*.py", "tests/**"],
-        "When releasing: Use c": [],
-        "Go: Use d": [],
+        "Use d": [],
         "Use e": ["api/**"],
     }
 
@@ -130,7 +138,7 @@ def test_move_backs_up_and_keeps_bom_line_ends_and_mode(box, codec):
     (move,) = [r for r in box.recall("import", "--move", "--json").records if r["kind"] == "move"]
     assert files.read(move["backup"]) == original
     text = path.read_bytes().decode(codec)
-    assert markers.without_block(text).split() == "\ufeff# Shop The shop is a Flask app.".split()
+    assert markers.outside_block(text).split() == "\ufeff# Shop The shop is a Flask app.".split()
     assert text.count("\n") == text.count("\r\n")
     assert text.count("Never edit gen/") == 1
     assert path.stat().st_mode & 0o777 == 0o640
@@ -142,7 +150,7 @@ def test_a_move_that_is_cut_short_at_any_write_is_finished_by_the_next(box, monk
     def attempt(number, writes):
         folder = box.new_repo(f"try-{number}")
         (folder / "CLAUDE.md").write_text(TEXT)
-        (folder / "AGENTS.md").write_text("A shop.\n\n- Sign commits\n")
+        (folder / "AGENTS.md").write_text("A shop.\n\n- Always sign commits\n")
         request, real, left = (
             adopt.ImportRequest(repos.find(str(folder)), move=True),
             files.replace,
@@ -215,23 +223,23 @@ def test_a_rule_stays_where_the_users_budget_has_no_room_for_it(box):
 
 def test_a_credential_is_never_adopted_or_printed(box, claims):
     token = "ghp_" + "a1B2" * 9
-    box.write("CLAUDE.md", f"- Use the token {token}\n- Sign commits\n")
+    box.write("CLAUDE.md", f"## Git\n- Sign commits\n## Setup\n- Use the token {token}\n")
     result = box.recall("import", "--move")
     assert token not in result.out + result.err
-    assert "CLAUDE.md:1" in result.err
+    assert "CLAUDE.md:4" in result.err
     assert list(claims()) == ["Sign commits"]
-    assert own(box, "CLAUDE.md") == [f"- Use the token {token}"]
+    assert own(box, "CLAUDE.md") == ["## Setup", f"- Use the token {token}"]
 
 
 def test_an_agent_imports_under_its_own_name_and_moves_nothing(box, claims):
     box.recall("remember", "Use port 8080")
-    box.write("GEMINI.md", "## Server\n- Use port 8000\n- Sign commits\n")
+    box.write("GEMINI.md", "## Server\n- Use port 8000\n## Git\n- Sign commits\n")
     box.recall("import", "--move", env=AGENT, code=65)
     box.recall("import", env=AGENT)
-    assert claims()["Server: Use port 8000"]["status"] == "proposed"
-    assert claims()["Server: Sign commits"]["source"] == "claude"
+    assert claims()["Use port 8000"]["status"] == "proposed"
+    assert claims()["Sign commits"]["source"] == "claude"
     box.recall("import", "--move")
-    assert claims()["Server: Sign commits"]["source"] == "human"
+    assert claims()["Sign commits"]["source"] == "human"
     assert own(box, "GEMINI.md") == ["## Server", "- Use port 8000"]
 
 
@@ -281,44 +289,151 @@ def test_bad_input_is_named_and_changes_nothing(box, content, name, code):
     assert snapshot(box.repo) == before
 
 
-@pytest.mark.parametrize(("answer", "count"), [(b"n\n", 0), (b"y\n", 3)])
-def test_on_a_terminal_it_asks_first(box, claims, answer, count):
+@pytest.mark.parametrize(
+    ("keys", "taken"),
+    [
+        ("n", []),
+        ("y", ["Keep fixtures small", "Never edit gen/", "Sign commits", "Use pnpm, never npm"]),
+        ("cyny", ["Sign commits"]),
+        ("cncnyy", ["Keep fixtures small"]),
+        ("cnccnyny", ["Never edit gen/"]),
+        ("cnn", []),
+    ],
+)
+def test_on_a_terminal_the_user_chooses_by_file_section_or_line(box, claims, keys, taken):
+    box.write("AGENTS.md", "- Sign commits\n")
     box.write("CLAUDE.md", TEXT)
     keyboard, terminal = pty.openpty()
-    os.write(keyboard, answer)
+    os.write(keyboard, "".join(f"{key}\n" for key in keys).encode())
     done = subprocess.run(
         [RECALL, "import"], stdin=terminal, capture_output=True, check=True, timeout=120
     )
     os.close(keyboard)
     os.close(terminal)
     assert b"Go ahead?" in done.stderr
-    assert len(claims()) == count
+    assert sorted(claims()) == taken
+
+
+def test_one_line_can_be_named(box, claims):
+    box.write("CLAUDE.md", TEXT)
+    assert "CLAUDE.md:3 is no rule" in box.recall("import", "CLAUDE.md:3", code=65).err
+    box.recall("import", "--move", "CLAUDE.md:8")
+    assert list(claims()) == ["Never edit gen/"]
+    assert "- Never edit gen/" not in own(box, "CLAUDE.md")
+    assert "- Use pnpm, never npm" in own(box, "CLAUDE.md")
+
+
+def told(box, name, path=None):
+    """All that an agent has at its start, and then on touching `path`."""
+    loaded = loading.load(agents.get(name), str(box.repo), str(box.repo))
+    text = "".join(file.text for file in loaded if file.state == loading.WHOLE)
+    text += context.preview(name, str(box.repo)).text
+    return text + (context.preview(name, str(box.repo), str(box.repo / path)).text if path else "")
 
 
 @pytest.mark.parametrize(
     "layout",
     [
-        {"CLAUDE.md": "@AGENTS.md\n\n- Use tabs\n", "AGENTS.md": "A shop.\n"},
-        {"GEMINI.md": "@AGENTS.md\n\n- Use tabs\n", "AGENTS.md": "A shop.\n"},
-        {".claude/rules/a.md": "- Use tabs\n", "AGENTS.md": "A shop.\n"},
-        {".claude/rules/a.md": "- Use tabs\n"},
-        {".claude/CLAUDE.md": "- Use tabs\n"},
-        {"CLAUDE.local.md": "- Use tabs\n"},
+        {"CLAUDE.md": "@AGENTS.md\n\n- Always use tabs\n", "AGENTS.md": "A shop.\n"},
+        {"GEMINI.md": "@AGENTS.md\n\n- Always use tabs\n", "AGENTS.md": "A shop.\n"},
+        {".claude/rules/a.md": "- Always use tabs\n", "AGENTS.md": "A shop.\n"},
+        {".claude/rules/a.md": "- Always use tabs\n"},
+        {".claude/CLAUDE.md": "- Always use tabs\n"},
+        {"GEMINI.md": "- Always use tabs\n"},
+        {"AGENTS.md": "- Always use tabs\n", "CLAUDE.md": "- Always use tabs\n"},
+        {"CLAUDE.local.md": "- Always use tabs\n"},
+        {"docs/style.md": "- Always use tabs\n"},
     ],
 )
 def test_each_agent_gets_a_rule_once_in_any_layout_before_and_after_a_move(box, layout):
-    def copies(name):
-        loaded = loading.load(agents.get(name), str(box.repo), str(box.repo))
-        in_files = sum(file.text.count("Use tabs") for file in loaded)
-        return in_files + context.at_start(name, str(box.repo)).text.count("Use tabs")
+    def copies():
+        return [told(box, name).count("use tabs") for name in ("claude", "codex", "gemini")]
 
     for name, text in layout.items():
         box.write(name, text)
-    private = ["--private", "CLAUDE.local.md"] * ("CLAUDE.local.md" in layout)
-    said = box.recall("import", *private).err
-    assert ("to read it here" in said) == ("AGENTS.md" in layout)
-    assert [copies(name) for name in ("claude", "codex", "gemini")] == [1, 1, 1]
+    private = ["--private"] * ("CLAUDE.local.md" in layout)
+    box.recall("import", *private, *layout)
+    assert copies() == [1, 1, 1]
     if not private:
-        assert "to read it here" not in box.recall("import", "--move").err
-        assert [copies(name) for name in ("claude", "codex", "gemini")] == [1, 1, 1]
-        assert "Use tabs" in box.read("AGENTS.md")
+        box.recall("import", "--move", *layout)
+        assert not any("- Always use tabs" in own(box, name) for name in layout)
+        assert copies() == [1, 1, 1]
+        box.recall("check")
+
+
+@pytest.mark.parametrize("flags", [[], ["--move"]])
+@pytest.mark.parametrize(
+    ("name", "head"),
+    [("web/AGENTS.md", ""), (".cursor/rules/web.mdc", "---\nglobs: web/**\n---\n")],
+)
+def test_a_scoped_rule_stays_in_its_file_and_arrives_once_on_a_touch(box, name, head, flags):
+    box.write("CLAUDE.md", "A shop.\n")
+    box.write(name, f"{head}- Never use jQuery\n")
+    box.commit()
+    box.recall("import", *flags)
+    holding = [n for n, data in snapshot(box.repo).items() if b"jQuery" in data]
+    assert [n for n in holding if not n.startswith(".recall/")] == [name]
+    assert box.read(name).startswith(head)
+    assert (own(box, name)[-1:] == ["- Never use jQuery"]) == (not flags)
+    for agent in ("claude", "codex", "gemini"):
+        assert [told(box, agent, path).count("jQuery") for path in (None, "web/a.js")] == [0, 1]
+
+
+def test_every_file_is_read_or_named_as_passed_over(box, claims):
+    for folder in (".github", "Samples", "tests/fixtures"):
+        box.write(f"{folder}/AGENTS.md", f"- Never touch {folder}\n")
+    box.write(".cursor/rules/a.mdc", "---\ndescription: on releases\n---\n- Always tag\n")
+    box.commit()
+    err = box.recall("import").err
+    assert sorted(claims()) == ["Never touch .github", "Never touch Samples"]
+    assert "tests/fixtures/AGENTS.md:1: passed over" in err
+    assert ".cursor/rules/a.mdc:1: passed over" in err
+
+
+@pytest.mark.parametrize(
+    ("name", "head", "paths"),
+    [
+        (".github/instructions/a.instructions.md", 'applyTo: ["**/*.go,**/*.rs"]', ["**/*.go", "**/*.rs"]),
+        (".cursor/rules/a.mdc", "globs: {api,jobs}/**/*.go", ["{api,jobs}/**/*.go"]),
+        (".claude/rules/a.md", 'paths: ["**/*", "!legacy/**"]', ["**/*", "!legacy/**"]),
+        ("web/.cursor/rules/a.mdc", "globs: *.ts,!old/**", ["web/**/*.ts", "!web/old/**"]),
+        (".claude/rules/a.md", "alwaysApply: false", []),
+        (".cursor/rules/a.mdc", "globs: *.go\nalwaysApply: true", []),
+        (".cursor/rules/a.mdc", "description: on releases", None),
+        (".windsurf/rules/a.md", "trigger: manual\nglobs: *.go", None),
+    ],
+)  # fmt: skip
+def test_frontmatter_is_read_by_its_own_agents_rules(box, claims, name, head, paths):
+    box.write(name, f"---\n{head}\n---\n- Never panic\n")
+    box.recall("import")
+    assert [claim["paths"] for claim in claims().values()] == [paths] * (paths is not None)
+
+
+@pytest.mark.parametrize("flags", [[], ["--move"]])
+def test_no_text_is_pushed_past_what_codex_reads(box, flags):
+    def rules(name, count):
+        return "".join(f"- Never touch {name}{n}x, as its owner is away.\n" for n in range(count))
+
+    text = rules("own", 3) + "\n## Notes\n\n" + "A shop. " * 4000 + "\n"
+    box.write(".recall/config.toml", 'targets = ["AGENTS.md", "opencode"]\n')
+    box.write("AGENTS.md", text)
+    box.write(".agents/rules/a.md", rules("part", 30))
+    assert "Codex" in box.recall("import", *flags).err
+    assert box.read("AGENTS.md") == text
+
+
+def test_emphasis_does_not_make_two_rules_of_one(box):
+    box.write("AGENTS.md", "- **Old code**: Don't remove it.\n")
+    box.write("CLAUDE.md", "## Legacy\n- Old code: Don't remove it.\n")
+    assert [r["kind"] for r in box.recall("import", "--json").records] == ["claim", "duplicate"]
+    box.write("AGENTS.md", "A shop.\n")
+    assert "retired" not in box.recall("compile").err
+
+
+def test_what_headings_set_apart_is_neither_merged_nor_a_conflict(box):
+    text = "## Python\n- Use tabs\n- Use 4 jobs\n## Go\n- Use tabs\n- Use 8 jobs\n"
+    box.write("AGENTS.md", text)
+    assert [r["kind"] for r in box.recall("import", "--json").records] == ["claim"] * 4
+    assert "added 0 claims; 4 known; moved 4 rules" in box.recall("import", "--move").out
+    assert markers.without_block(box.read("AGENTS.md")).split() == text.split()
+    assert "conflict" not in box.recall("check").out

@@ -4,108 +4,114 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from recall.adopt import removal, rules
-from recall.instructions import fingerprints, outline
+from recall.adopt import links, removal, rules
+from recall.instructions import fingerprints
+from recall.vault.claim import Claim
 
 
 def found(text):
-    return [(f"{r.context}: " * bool(r.context) + r.text, r.modality) for r in rules.find(text)]
+    return [(rule.text, rule.modality) for rule in rules.find(text)]
 
 
 def moved(text):
-    every = rules.find(text)
-    return removal.without(text, removal.movable(every, every))
+    return removal.without(text, removal.runs(text, rules.find(text)))
 
 
 @pytest.mark.parametrize(
-    ("text", "expected"),
+    ("text", "modality"),
     [
-        ("# Shop\n## Rules\n- Use pnpm,\n  never npm\n", [("Use pnpm, never npm", "must")]),
-        ("# Shop\n## Python\n- Use tabs\n", [("Python: Use tabs", "should")]),
-        (
-            "In migrations:\n- Never drop a table\n",
-            [("In migrations: Never drop a table", "must_not")],
-        ),
-        (
-            "## Don'ts\n- Use var\n- Don't sleep\n",
-            [("Never: Use var", "must_not"), ("Don't sleep", "must_not")],
-        ),
-        (
-            "Never commit:\n- secrets\n- build output\n",
-            [("Never commit: secrets; build output", "must_not")],
-        ),
-        (
-            "Avoid sleep. Instead:\n- Use events\n",
-            [("Avoid sleep. Instead: Use events", "should_not")],
-        ),
-        ("Run make. In C:\n- Use tabs\n", [("Run make.", "should"), ("In C: Use tabs", "should")]),
-        ("-\xa0Use\xa0tabs\n", [("Use tabs", "should")]),
-        ("- Vendor the parser\n", [("Vendor the parser", "should")]),
-        ("Always:\n- run the linter\n", [("Always: run the linter", "must")]),
-        (
-            "To release:\n1. Bump the version\n2. Tag it\n",
-            [("To release: (1) Bump the version; (2) Tag it", "should")],
-        ),
-        (
-            "- Pin versions\n  - Builds broke once.\n",
-            [("Pin versions: Builds broke once.", "should")],
-        ),
-        ("Use tabs.\nNever push.\n", [("Use tabs.", "should"), ("Never push.", "must_not")]),
-        ("gen/ is generated. Never edit it.\n", [("gen/ is generated. Never edit it.", "must")]),
-        ("<rules>\n- Use tabs\n</rules>\n", [("Use tabs", "should")]),
-        ("IMPORTANT: use tabs\n", [("IMPORTANT: use tabs", "must")]),
-        ("## Not allowed\n- Use var\n", [("Never: Use var", "must_not")]),
-        ("- ❌ DON'T: Use var\n", [("❌ DON'T: Use var", "must_not")]),
-        ("- **Avoid:** Use var\n", [("**Avoid:** Use var", "should_not")]),
-        ("In particular:\n- use tabs;\n", [("use tabs", "should")]),
-        ("- ❌ Use var\n", [("Avoid: ❌ Use var", "should_not")]),
-        ("## Patterns to avoid\n- Use var\n", [("Patterns to avoid: Use var", "should_not")]),
-        (
-            "## Never do these without asking\n- Push to main\n",
-            [("Never do these without asking: Push to main", "must_not")],
-        ),
-        ("To avoid conflicts:\n- Rebase daily\n", [("To avoid conflicts: Rebase daily", "should")]),
-        ("If you cannot:\n- Ask a lead\n", [("If you cannot: Ask a lead", "should")]),
-        ("## Do's and Don'ts\n- Use tabs\n", [("Use tabs", "should")]),
-        ("## Mistakes\n- Never sleep\n", [("Mistakes: Never sleep", "must_not")]),
-        ("## For Gemini\n- Use tabs\n", [("For Gemini: Use tabs", "should")]),
-        ("## Development\n- Use SQLite\n", [("Development: Use SQLite", "should")]),
-        ("On Windows:\n\nUse MSVC.\n", [("On Windows: Use MSVC.", "should")]),
-        ("**Windows**\n\nA port.\n\nUse MSVC.\n", [("Windows: Use MSVC.", "should")]),
-        (
-            "## Make\nThis section applies only to Windows.\n### C\n- Use MSVC\n## Rules\n- Use uv",
-            [
-                ("Make > C: This section applies only to Windows: Use MSVC", "should"),
-                ("Use uv", "should"),
-            ],
-        ),
-        (
-            "<details>\n<summary>macOS</summary>\n\n- Use brew\n\n</details>\n\nUse uv.\n",
-            [("macOS: Use brew", "should"), ("Use uv.", "should")],
-        ),
-        ("Never push.\n\nExcept for docs.\n", [("Never push. Except for docs.", "must_not")]),
-        ("- Use tabs\n- Exception: YAML\n", [("Use tabs. Exception: YAML", "should")]),
+        ("Use pnpm,\nnever npm", "must"),
+        ("In migrations:\n- Never drop a table", "should"),
+        ("Never commit:\n- secrets\n- build output", "must_not"),
+        ("Never do any of the following.\n\n- Push to main", "must_not"),
+        ("To release:\n1. Bump the version\n2. Tag it", "should"),
+        ("1. Bump the version\n2. Tag it", "should"),
+        ("Always run these commands before committing.\n\n```sh\nmake  # all\n```", "must"),
+        ("gen/ is generated. Never edit it.", "must"),
+        ("IMPORTANT: use tabs", "must"),
     ],
 )
-def test_a_rule_stands_alone(text, expected):
-    assert found(text) == expected
+def test_prose_is_taken_whole_with_its_list_and_code(text, modality):
+    assert found(f"{text}\n") == [(text, modality)]
+
+
+@pytest.mark.parametrize(
+    ("item", "modality"),
+    [
+        ("Vendor the parser", "should"),
+        ("Use `a  b` as the separator", "should"),
+        ("❌ Don't use var", "must_not"),
+        ("提交前必须运行测试", "must"),
+        ("禁止直接推送到 main 分支", "must_not"),
+        ("提交前，不要跳过测试", "must_not"),
+        ("使用 pnpm，不要使用 npm", "must"),
+        ("コミット前に必ずテストを実行する", "must"),
+        ("Tests müssen grün sein", "must"),
+        ("Niemals auf main pushen", "must_not"),
+        ("Signed commits are required", "must"),
+        ("Force pushes are forbidden", "must_not"),
+        ("Global state is discouraged", "should_not"),
+        ("You need to sign commits", "must"),
+    ],
+)
+def test_the_word_that_makes_an_item_a_rule_sets_its_strength(item, modality):
+    assert found(f"- {item}\n") == [(item, modality)]
+
+
+def test_an_item_keeps_its_headings_and_all_that_is_nested_in_it():
+    text = "# CLAUDE.md\n## Quirks\n### C\n* Always pin:\n  1. make\n\n  ```\n   a\n  ```\n"
+    (rule,) = rules.find(text)
+    assert rule.text == "Always pin:\n1. make\n\n```\n a\n```"
+    assert (rule.headings, rule.bullet) == (("## Quirks", "### C"), "*")
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        "Never do any of the following.",
+        "> [!WARNING]\n> These are forbidden:",
+        "> [!CAUTION]\n> Doing so breaks production.",
+        "# 禁止事項",
+        "# Запрещено",
+        "## Don'ts",
+        "## Verboten",
+        "## Verboten\n### Git",
+        "## Ways to get fired",
+        "## Git\nAll of it gets a PR closed.",
+        "## Git\nThings that get a PR closed:",
+        "## Git\n**Taboo**",
+        "## Rules\nThe following are banned.\n### Git",
+        "Never do what is listed.\n```\nx\n```",
+        "<details>\n<summary>Taboo</summary>",
+        "| Taboo |\n|---|\n| all |",
+    ],
+)
+@pytest.mark.parametrize(
+    "items", ["- Push to main", "1. Push to main", "- Push to main\n- Never rebase"]
+)
+def test_an_item_that_its_frame_may_forbid_never_stands_alone(frame, items):
+    for text, modality in found(f"{frame}\n\n{items}\n"):
+        assert "Push to main" not in text or (text.startswith("Never") and modality == "must_not")
 
 
 @pytest.mark.parametrize(
     "text",
     [
         "The shop is a Flask app. Test files live in tests/.\n",
+        "# Kit\nTest helpers and fixtures shipped with the kit, for testing jobs against a real server.\n",
         "```\n- Always use tabs\n```\n",
         "```\n- Always use tabs\n",
+        "Always run:\n```\nmake\n",
+        "- Always use uv\n\n```\nuv sync\n```\n",
         "| Rule |\n|---|\n| Never push |\n",
         "<!-- BEGIN TOOL -->\n- Never push\n<!-- END TOOL -->\n",
         "<!-- tool:start -->\n\nNever push\n\n<!-- tool:end -->\n",
         "<!-- recall:begin v1 -->\n\n- Never push\n\n<!-- recall:end -->\n",
         "<tool-mem-context>\n\nNever push\n</tool-mem-context>\n",
+        '<ParamField\n  path="a"\n>\n\nAlways pass a token.\n\n</ParamField>\n',
         "<!-- Generated by a tool -->\n\n- Never push\n",
         "<!-- Never push -->\n",
         "---\ndescription: Never push\n---\n",
-        "Always run:\n```\nmake\n```\n",
         "Always follow @docs/style.md\n",
         "Always follow the steps below.\n",
         "## Commands\n- `make test` - Run the tests\n- Run the linter: `make lint`\n",
@@ -114,63 +120,53 @@ def test_a_rule_stands_alone(text, expected):
         "## Rules\n- docs/search.md — Search Events spec\n",
         "## Rules\n- **Understanding the Order of Module Initialization**\n",
         "## Anti-Patterns\n- Use one file for each test\n",
-        "## Avoid\n- Test files use `.test.ts` (not `.spec.ts`)\n",
         "- ~~Use semicolons~~\n",
-        "- Use `a  b` as the separator\n",
-        "## Common mistakes\n- Use print for logging\n",
+        "- ❌ Use var\n",
         "## Deprecated\n- Use the v1 client\n",
-        "## ❌ Bad\n- Use var\n",
         "## Do not\n- Always rebuild everything\n",
-        "## Avoid\n### Exceptions\n- Use sleep in e2e tests\n",
         "## Old rules\n- Always use Python 2\n",
         "These rules no longer apply.\n\n- Always use Python 2\n",
+        "## Make\nThis section applies only to Windows.\n### C\n- Always use MSVC\n",
+        "On Windows:\n\nAlways use MSVC.\n",
+        "Never push.\n\nExcept for docs.\n",
+        "- Use tabs\n- Exception: YAML\n",
         "Example:\n\n> Add a button\n",
     ],
 )
-def test_what_is_no_rule_stays(text):
+def test_what_is_no_rule_or_needs_other_text_stays(text):
     assert found(text) == []
 
 
 @pytest.mark.parametrize(
     ("text", "left"),
     [
-        (
-            "# Shop\n\n## Git\n\nOn main:\n- Never push\n\n## Layout\n\nFlat.\n",
-            "# Shop\n\n## Layout\n\nFlat.\n",
-        ),
-        ("Tools:\n- Use make\n- `jq` - for JSON\n", "Tools:\n- `jq` - for JSON\n"),
-        ("- Use tabs\r\n\r\nIt is flat", "- Use tabs\r\n\r\nIt is flat"),
+        ("# Shop\n\n## Git\n\n- Never push\n\n## Layout\n\nFlat.\n", "# Shop\n\n## Layout\n\nFlat.\n"),
+        ("- Use make\n- `jq` - for JSON\n", "- Use make\n- `jq` - for JSON\n"),
         ("- Use tabs\r\n\r\nA flat shop", "A flat shop"),
-        ("- Use uv\n\n```\nuv sync\n```\n", "- Use uv\n\n```\nuv sync\n```\n"),
-        ("## Rules\n1. Use tabs\n2. `x` - a tool\n", "## Rules\n1. Use tabs\n2. `x` - a tool\n"),
         ("## Rules\n1. Use tabs\n2. Never push\n", ""),
-        ("On Windows:\n\nUse MSVC.\n\nA shop.\n", "A shop.\n"),
-        ("Never push.\n\nExcept for docs.\n", "Never push.\n\nExcept for docs.\n"),
-        ("These apply only to C.\n\n- Use tabs\n", "These apply only to C.\n\n- Use tabs\n"),
         ("## Git\n- Never push\n<!-- note -->\n", "## Git\n<!-- note -->\n"),
+        ("## Git\n- Never push\n### Hosts\nTwo.\n", "## Git\n### Hosts\nTwo.\n"),
     ],
-)
+)  # fmt: skip
 def test_a_move_leaves_nothing_orphaned(text, left):
     assert moved(text) == left
 
 
 _PIECES = ["# Shop", "## Git", "", "", "- Use tabs", "  - on Windows too", "Never push.", "```"]
 _PIECES += ["1. Run make", "Steps:", "A flat shop.", "> Avoid sleep", "-", "| a |", "|---|", "==="]
-_PIECES += ["<!-- BEGIN X -->", "<!-- END X -->", "    Use code", "<a>", "- Never:", "Use\rthis"]
+_PIECES += ["<!-- BEGIN X -->", "<!-- END X -->", "    Use code", "<a>", "- Never:", "### Go"]
 _PIECES += ["Unless told.", "These apply only to C.", "**Windows**", "## Avoid"]
 
 
 @given(st.lists(st.sampled_from(_PIECES), max_size=14))
-def test_a_move_only_takes_out_lines_whose_words_a_rule_holds(lines):
+def test_each_rule_is_found_again_and_a_move_loses_no_word(lines):
     text = "".join(f"{line}\n" for line in lines)
     every, left = rules.find(text), moved(text)
-    held = " ".join(" ".join((r.context, r.text, *r.labels)) for r in every)
+    held = " ".join(" ".join((rule.text, *rule.headings)) for rule in every)
     for line in set(lines) - set(left.split("\n")):
         assert all(word in held for word in line.split() if word[0].isalpha()), line
-    code = [
-        [b.text for b in outline.walk(outline.blocks(t)) if b.kind == "fence"] for t in (text, left)
-    ]
-    assert code[0] == code[1]
+    for rule in every:
+        assert links.SourceText(text).find(Claim("a", rule.text, headings=rule.headings)), rule
 
 
 def test_a_source_is_recognised_when_it_is_wrapped_or_marked_otherwise():

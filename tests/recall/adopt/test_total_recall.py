@@ -136,3 +136,35 @@ def test_exporting_an_undated_claim_again_changes_nothing(box):
     os.utime(box.claim("fact-a", "It is flat"), (0, 0))
     box.recall("export", "--format=ssss")
     assert "timestamp: 1970-01-01" in box.read("memory-vault/facts/fact-a.md")
+
+
+def test_the_statement_is_the_rule_whatever_sections_the_body_has(box, claims):
+    node(box, "invariants", "a", "Pin versions", "## Why\n\nBuilds broke.")
+    body = "## What happened\n\nA table was lost.\n\n## Rule\n\nAlways back up first."
+    node(box, "anti-patterns", "b", "The outage", body, modality="must_not")
+    box.recall("import")
+    assert {text: (c["modality"], c["why"]) for text, c in claims().items()} == {
+        "Pin versions": ("must", "Builds broke."),
+        "Always back up first.": ("must", None),
+    }
+    assert "A table was lost." in box.read(claims()["Always back up first."]["path"])
+
+
+def test_a_later_export_leaves_only_the_successor(box, claims):
+    other = box.new_repo("other")
+    for manager in ("npm", "pnpm"):
+        box.recall(
+            "remember", f"Use {manager}", "--subject", "pm", "--relation", "choice", cwd=other
+        )
+        box.recall("export", "../out", cwd=other)
+        box.recall("import", "../out")
+        assert list(claims()) == [f"Use {manager}"]
+
+
+def test_lines_and_headings_come_back_from_an_export(box, claims):
+    box.write("AGENTS.md", "## Go\n\n- Always run:\n\n  ```\n  go  vet\n  ```\n")
+    box.recall("import")
+    box.recall("export", "../out")
+    other = box.new_repo("other")
+    box.recall("import", "../out", cwd=other)
+    assert box.read("AGENTS.md") in box.read(other / "AGENTS.md")

@@ -46,10 +46,10 @@ def test_an_id_that_cannot_hold_the_negation_is_a_digest(statement):
     assert f"{int(slug, 16):08x}" == slug
 
 
-def test_an_imported_id_keeps_the_negation_of_its_heading(box):
+def test_no_imported_id_says_the_opposite_of_its_heading(box):
     box.write("AGENTS.md", "## Never\n\n- Use var\n- Do not use eval\n")
     ids = [record["id"] for record in box.recall("import", "--json").records]
-    assert ids == ["pref-no-use-var", "pref-do-not-use-eval"]
+    assert ids == ["pref-do-not-use-eval"]
 
 
 def test_a_personal_claim_does_not_change_a_projects_id(box):
