@@ -18,7 +18,8 @@ TESTS = ("{test,tests,__tests__}/", "*[._]{test,spec}.*", "test_*", "*{Test,Test
 _BAN = re.compile(
     r"(?:^|[,:;(|—–→] ?| - |\b(?:and|but|so) )(?:please |you |we |agents? )?"
     rf"(?P<word>(?:must|should) (?:never|not)|never(?:,? ever)?|{DO_NOT}|mustn't|shouldn't|avoid"
-    r"|no|not(?= \S+$)|instead of|rather than)\b:? ?|(?P<other> instead of | rather than | not (?=\S+$))"
+    rf"|no|not(?= {CODE})|instead of|rather than)\b:? ?"
+    rf"|(?P<other> instead of | rather than | not (?={CODE}))"
 )
 _CLAUSE_END = re.compile(r";| [-–→|]+ |—|: |:$")
 _CONDITION = re.compile(
@@ -26,7 +27,8 @@ _CONDITION = re.compile(
     r"|\b(?:if|when|whenever|while|during|unless)\b"
 )
 _ASKED = (
-    r"(?:[\w']+ ){0,5}?(?:ask|request|told|tells|instruct|approv|permi|confirm|consent|explicit)"
+    r"(?:[\w']+ ){0,5}?"
+    r"(?:ask|request|told|tells|instruct|approv|permi|confirm|consent|explicit(?:ly|$))"
 )
 _CONSENT = re.compile(rf",? \(?(?:unless|without|until|except (?:when|if)) {_ASKED}.*")
 _EXCEPTION = re.compile(
@@ -74,6 +76,8 @@ _GOVERNED = (
     re.compile(
         rf"(?P<verbs>(?:{_VERBS[_SKIP]}) )[\w -]*?(?:with|using|via) (?:[\w ]+ or )?{_OBJECTS}"
     ),
+    re.compile(rf"{_VERB_LIST}{_NAMED}(?:like|such as) {_OBJECTS}"),
+    re.compile(rf"(?P<verbs>commit )(?:[\w ]+, )*(?:or |\w+ or ){_OBJECTS}"),
     re.compile(rf"(?P<verbs>)(?:commit|push) with {_OBJECTS}"),
 )
 _EDIT_IT = re.compile(
@@ -91,31 +95,42 @@ _HARMLESS = re.compile(
     r"|in (?:new |committed |source )?code(?: that [\w /]+)?)\b"
 )
 _SCOPE = re.compile(
-    rf" (?:in|under|inside) (?:the )?(?:(?P<named>{CODES}){_NOUN}|(?P<tests>tests?(?: code| files)?)"
+    rf" (?:in|under|inside|(?=outside)) ?(?:the )?(?:(?P<named>{CODES}){_NOUN}"
+    r"|(?P<tests>tests?(?: code| files)?)|outside (?:of )?test(?:s| code)"
     r"|(?:production|library|non-test)(?: code| paths)?)(?=$|[ ,)])"
 )
 _ENDED = re.compile(
     r"\)?$|,? \([^)]*$|,? n?or (?!.*\b(?:in|on|for|to|with|without|when|if|as|from|that)\b)"
     r"|,? (?:because|since|as (?:it|they|this))\b"
-    r"|\)?, (?:always|use|prefer|run|it|it's|they|this|even|never|no|not|don't|do not)\b"
+    r"|\)?, (?:always|use|prefer|run|it|it's|they|this|even|never|not|don't|do not)\b"
+    rf"|, no {CODE}"
 )
 
 _BRANCH = "(?:main|master|develop|trunk)"
-_ONTO = rf"(?: directly| straight)? (?:to|on|into) (?:the )?{_BRANCH}(?:{AND}{_BRANCH})*(?: branch(?:es)?)?"
+_ONTO = (
+    r"(?: directly| straight)? (?:to|on|into) (?:the )?"
+    rf"{_BRANCH}(?:{AND}{_BRANCH})*(?: branch(?:es)?)?"
+)
 _WORK = r"(?: (?:your |any |the )?(?:changes|code|commits|anything|work))?"
-# What git does, in words. The last ones are everyday work, and so only ever wait for consent.
-_ACTIONS = (
-    (rf"(?:use |do )?(?:git )?force[ -]push(?:ing|es)?(?:{_ONTO})?", ("git push --force",), False),
-    (rf"(?:commit or |push or )?(?:direct |directly )?(?:push|commit)(?:t?ing|e?s)?{_WORK}{_ONTO}", ("git push",), False),
-    (r"(?:skip|bypass)(?:ping|ing)? (?:the )?(?:git |(?:pre-)?commit )hooks?", ("--no-verify",), False),
-    (r"amend(?:ing)?(?: commits| a commit)?", ("git commit --amend",), False),
-    (rf"(?:(?:create|make) (?:git )?commits|(?:git |auto-)?commit(?:ting)?{_WORK})", ("git commit",), True),
-    (rf"push(?:ing)?{_WORK}(?: to (?:the )?(?:remote|origin))?", ("git push",), True),
-    (r"(?:switch|change|switching) branch(?:es)?", ("git switch", "git checkout"), True),
-    (r"rebas(?:e|ing)", ("git rebase",), True),
-    (r"(?:manual )?stash(?:ing)?", ("git stash",), True),
-    (r"(?:create|open|creating|opening) (?:an? )?(?:pr|pull request)s?", ("gh pr create",), True),
-)  # fmt: skip
+_LAND = r"(?:commit or |push or )?(?:direct |directly )?(?:push|commit)(?:t?ing|e?s)?"
+# What git does, said in words.
+_ACTIONS = {
+    rf"(?:use |do )?(?:git )?force[ -]push(?:ing|es)?(?:{_ONTO})?": ("git push --force",),
+    rf"{_LAND}{_WORK}{_ONTO}": ("git push",),
+    r"(?:skip|bypass)(?:ping|ing)? (?:the )?(?:git |(?:pre-)?commit )hooks?": ("--no-verify",),
+    r"amend(?:ing)?(?: commits| a commit)?": ("git commit --amend",),
+}
+# Nobody forbids these outright, so a ban counts only if it waits for the user's word.
+_EVERYDAY_ACTIONS = {
+    rf"(?:(?:create|make) (?:git )?commits|(?:git |auto-)?commit(?:ting)?{_WORK})": ("git commit",),
+    rf"push(?:ing)?{_WORK}(?: to (?:the )?(?:remote|origin))?": ("git push",),
+    r"(?:switch|change|switching) branch(?:es)?": ("git switch", "git checkout"),
+    r"rebas(?:e|ing)": ("git rebase",),
+    r"(?:manual )?stash(?:ing)?": ("git stash",),
+    r"(?:create|open|creating|opening) (?:an? )?(?:pr|pull request)s?": ("gh pr create",),
+}
+_MADE_BY_GIT = ("git stash", "git worktree", "git tag")
+"""Commands that are also the names of things, which a rule forbids to create or to drop."""
 _TRAILER = "co-authored-by"
 
 
@@ -171,22 +186,24 @@ def _guard(span: str, verbs: set[str], *, is_module: bool) -> tuple[str, str]:
     if _EDIT in verbs and glob:
         return "deny_paths", glob
     if _COMMIT in verbs and glob:
-        return "deny_commands", "" if "*" in span or "*" in glob[3:] else f"git add {span}"
+        return "deny_commands", "" if "*" in span or "*" in glob[
+            3:
+        ] else f"git add {span.rstrip('/')}"
     if spans.switch(span) and (is_used or verbs & {_SKIP, _ADD}):
         return "deny_commands", span
-    if command and not is_module and (is_used or (span.startswith("git ") and _SKIP not in verbs)):
+    if command and not is_module and (is_used or span in _MADE_BY_GIT):
         return "deny_commands", command
     if is_module and not glob:
         return "deny_text", spans.module(span) or spans.text(span)
     if _RUN not in verbs and (is_used or verbs & {_ADD, _COMMIT, _SKIP}):
         pattern = spans.text(span)
-        # "Do not skip `validate()`" asks for the call. Only a comment or attribute does the skipping.
+        # "Do not skip `validate()`" asks for the call. Only a comment or an attribute skips.
         return "deny_text", "" if _SKIP in verbs and span[0] not in "#/@" else pattern
     return "", ""
 
 
 def _replaced(rule: Marked, head: str, clause: str) -> Suggestion | None:
-    """ "Use A, not B" is mostly advice for one case. It is a ban where A and B are two tools."""
+    """Mostly, "use A, not B" is advice for one case. It is a ban where A and B are two tools."""
     order = re.search(rf"(?:^|: )(?:always |we )?(?:use |run |(?={CODE}$))([^;:]*)$", head)
     found = _governed(rule, clause) if order else None
     if not order or not found:
@@ -224,8 +241,8 @@ def _action(rule: Marked, clause: str) -> Suggestion | None:
 
 
 def _actions_at(text: str, *, consent: bool) -> Iterator[tuple[str, tuple[str, ...]]]:
-    for wording, commands, is_everyday in _ACTIONS:
-        if (consent or not is_everyday) and (found := re.match(rf"{wording}\b", text)):
+    for wording, commands in (_ACTIONS | _EVERYDAY_ACTIONS if consent else _ACTIONS).items():
+        if found := re.match(rf"{wording}\b", text):
             yield found[0], commands
 
 
@@ -242,7 +259,7 @@ def _trailer(rule: Marked, clause: str) -> Suggestion | None:
 
 
 def _it(rule: Marked, before: str, clause: str) -> Suggestion | None:
-    """ "`api.ts` is generated. Do not edit it": the files that the rule opens with."""
+    """The files that a rule opens with, as in "`api.ts` is generated. Do not edit it"."""
     verb = _EDIT_IT.match(clause)
     subject = _SUBJECT.fullmatch(before)
     globs = [spans.path(span) for span in rule.spans(subject[1])] if subject else []

@@ -20,7 +20,8 @@ _OCCASIONS = {
     STOP: re.compile(
         rf"{_BEFORE}(?:finish(?:ing)?|completing|handing (?:off|back)|ending|are done"
         r"|(?:consider|mark|declar|call|report)\w* [\w ]{0,25}(?:done|complete|finished))\b"
-        r"|\bafter (?:(?:making|any|every|each|all|code|your) )+(?:changes?|edits?)(?=$|[,:;)]| \(| run)"
+        r"|\bafter (?:(?:making|any|every|each|all|code|your) )+(?:changes?|edits?)"
+        r"(?=$|[,:;)]| \(| run)"
     ),
 }
 _CHECKS = re.compile(
@@ -28,7 +29,7 @@ _CHECKS = re.compile(
 )
 _NO_CHECK = re.compile(r"(?:git (?!status|diff)|gh |cd [^&]*$)|\b(?:install|watch|serve|dev)\b")
 _DOUBT = re.compile(
-    r"\b(?:if|when|whenever|unless|optional(?:ly)?|consider|may|can|could|automatically|either"
+    r"\b(?:if|when|whenever|unless|optional(?:ly)?|consider|may|can|could|automatically|either|runs|will"
     r"|only (?:run|needed|required|necessary)|as needed|for (?!you))\b"
 )
 _RUN = re.compile(
@@ -36,8 +37,12 @@ _RUN = re.compile(
     rf"(?:(?: \([^()]*\))?(?:,? (?:and |then |and then )|, ){CODE})*)(?P<choice>,? \(?or\b)?"
     rf"|(?P<passing>{CODES}) (?:must |should )?pass"
 )
+_NOT_WITHOUT = re.compile(
+    rf"^(?:never|{negation.DO_NOT}) (?P<occasion>commit|push) without (?:first )?running"
+    rf" (?P<all>{CODE}(?:(?:,? and |, ){CODE})*)(?: first)?$"
+)
 _CHANGED = (
-    r"(?:if|when|whenever|after) (?:you )?(?:chang|modif|edit|touch|updat)\w+ "
+    r"(?:if|when|whenever|after) (?:you )?(?:chang|modif|edit|touch|updat)\w* "
     rf"(?:(?:any |the )?(?:files? |anything |code )?(?:in |under )?)(?P<changed>{CODES})"
 )
 _CHANGES_TOO = re.compile(
@@ -53,6 +58,10 @@ def found_in(rule: Marked, above: Sequence[Marked]) -> Iterator[Suggestion]:
             paths, needed = _globs(rule, both["changed"]), _globs(rule, both["other"])
             if paths and needed:
                 yield Suggestion(require_paths=needed, paths=paths)
+        elif banned := _NOT_WITHOUT.search(sentence):
+            if commands := _runnable(rule.spans(banned["all"]), is_run=True):
+                yield Suggestion(require_commands=commands, require_before=banned["occasion"])
+                return
         elif (occasion := _occasion(sentence)) and (found := _ordered(rule, sentence)):
             yield found._replace(require_before=occasion)
             return

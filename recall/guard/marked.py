@@ -16,7 +16,10 @@ _ITEM = re.compile(r"\n\s*\n|(?:^|\n)[ \t>]*(?:[-*+]|\d+[.)]) (?:\[.\] )?|\n(?=\
 _BRANCHES = ("main", "master", "develop", "trunk")
 
 # Someone who types a rule in a shell leaves the backticks out.
-_LEAD = r"(?i:\b(?:run|running|use|using|call|edit|modify|commit|never|not|no|instead of|with)) "
+_LEAD = (
+    r"(?i:\b(?:run|running|use|using|call|edit|modify|commit|never|not|no|instead of|with"
+    rf"|files (?:in|under))) |{CODE}{AND}"
+)
 _ENGLISH = (
     "a|after|again|and|as|at|because|before|but|by|commands?|directly|first|for|from|here|if|in"
     "|instead|is|it|locally|manually|never|not|on|or|rather|since|so|the|then|to|unless|until|when"
@@ -70,10 +73,12 @@ class Marked:
             # A capital makes it a product's name, which takes no words: "use Python 3.12".
             if name in spans.PROGRAMS and is_meant and (name == first or not rest):
                 span = name + rest
+            elif set(name.split("/")) <= spans.PROGRAMS - spans.ALSO_WORDS:
+                span = name.partition("/")[0]
             elif first.startswith("--") or re.search(r"\w/$|/\*|\w\.[a-z]{2}|^\.\w", first):
                 span = first + rest if is_run else first
             at = found.end(1)
-            if span and not re.search(CODE, span):
+            if span and not re.search(CODE, span) and len(self._spans) < _MOST:
                 end = at + len(span) + (0 if first else len("''"))
                 text = text[:at] + self._mark(span) + text[end:]
         return text

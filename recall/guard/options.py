@@ -15,11 +15,12 @@ _SEARCH = "--regexp,-e= --file,-f= --glob= --include= --exclude="
 _HISTORY = "--grep= -S= -G= --author= --max-count,-n="
 _SAVE = "--save-dev,-D --save-exact,-E --global,-g"
 _PIP = "--upgrade,-U --editable,-e= --requirement,-r= --index-url,-i= --target,-t="
-# Commas join the spellings of one option, its main name first. `=` marks one that takes a value.
+# Commas join the spellings of one option, its main name first. `=` marks one that takes a value,
+# and `+` joins the options that a spelling stands for together.
 _OPTIONS = {
     "git": "-C= -c= --git-dir= --work-tree=",
     "git add": "--all,-A --update,-u --force,-f --patch,-p --interactive,-i --dry-run,-n",
-    "git branch": "--delete,-d --force,-f --move,-m --list,-l --all,-a --remotes,-r",
+    "git branch": "--delete,-d --force,-f --delete+--force,-D --move,-m --list,-l --all,-a",
     "git checkout": "--force,-f --patch,-p -b= -B=",
     "git clean": "--force,-f --dry-run,-n --interactive,-i --exclude,-e=",
     "git commit": "--no-verify,-n --all,-a --signoff,-s --patch,-p --edit,-e --message,-m="
@@ -83,7 +84,8 @@ _HAVE_SUBCOMMANDS = PACKAGE_MANAGERS | {
 }
 _FORWARD = PACKAGE_MANAGERS | {"turbo", "nx", "just"}
 """What follows `--` goes to a script of theirs, and so may still be an option."""
-_RUN_SCRIPTS = ("npm run", "pnpm run", "yarn run")
+_RUN_SCRIPTS = ("npm", "pnpm", "yarn")
+"""For these, `test` is short for `run test`."""
 
 
 def is_option(word: str) -> bool:
@@ -143,6 +145,7 @@ class Arguments:
         for word in pending:
             if word == "--" and not ended:
                 ended, may_be_value = self.program not in _FORWARD, False
+                self._add_names([word])
             elif is_option(word) and not ended:
                 may_be_value = self._add_option(word, pending)
             elif may_be_value and self.named[-1][:2] == "--" and self._is_no_subcommand(word):
@@ -154,7 +157,13 @@ class Arguments:
                 self._add_operand(word)
                 may_be_value = False
         if self.name in ("pnpm add", "bun add") and "--global" in self.options:
-            self.operands[0] = self.words[self.words.index("add")] = "install"
+            self.operands[0] = "install"
+            self.words.insert(self.words.index("add"), "install")
+            self.first += 1
+
+    def _add_names(self, names: list[str]) -> None:
+        self.options.update(names)
+        self.named += names
 
     def _add_option(self, word: str, pending: Iterator[str]) -> bool:
         """Returns whether the next word could be its value."""
@@ -168,11 +177,11 @@ class Arguments:
             cluster = letters(name, len(name) if spellings else _LONGEST_CLUSTER)
             self.options.add(name)
             self.options.update(f"-{letter}" for letter in cluster)
-            distinct = len(set(cluster)) == len(cluster)
+            distinct = spellings or len(set(cluster)) == len(cluster)
             names = [f"-{letter}" for letter in cluster] if cluster and distinct else [name]
-        main = [spellings.get(one, one) for one in names]
-        self.options.update(names, main)
-        self.named += main
+        main = [part for one in names for part in spellings.get(one, one).split(" ")]
+        self.options.update(names)
+        self._add_names(main)
         if not equals and names[-1] not in valued:
             return not (name.startswith("--no-") or name in _SWITCHES or name in spellings)
         self._add_value(main[-1], value if equals else next(pending, ""))
@@ -189,22 +198,23 @@ class Arguments:
         known = name in _OPTIONS or name in _SUBCOMMANDS or name in _HAVE_SUBCOMMANDS
         return self.name in _HAVE_SUBCOMMANDS and len(self.operands) == self.depth and not known
 
-    def _add_operand(self, word: str) -> None:
+    def _add_operand(self, written: str) -> None:
+        word = written
         if self.name in _HAVE_SUBCOMMANDS and len(self.operands) == self.depth:
             word = _SUBCOMMANDS.get(f"{self.name} {word}", word)
+            if word == "test" and self.name in _RUN_SCRIPTS:
+                self._add_operand("run")
+                self._add_operand(word)
+                return
             self.name, self.depth = f"{self.name} {word}", self.depth + 1
         elif self.name == "git push" and len(self.operands) > 1:
-            implied = {"+": "--force", ":": "--delete"}.get(word[:1])
-            if implied:
-                self.options.add(implied)
-                self.named.append(implied)
+            self._add_names({"+": ["--force"], ":": ["--delete"]}.get(word[:1], []))
             word = word.lstrip("+").rpartition(":")[2].removeprefix("refs/heads/")
-        elif self.name in _RUN_SCRIPTS and word == "test" and len(self.operands) == 1:
-            self.name = f"{self.program} test"
-            self.operands[0] = self.words[self.words.index("run")] = word
-            return
+        elif self.name == "git add":
+            word = word.rstrip("/") or word
         self.operands.append(word)
-        self.words.append(word)
+        # What looks like a short subcommand may be the value of an option that we do not know.
+        self.words += [word] if word == written else [word, written]
 
 
 _tables: dict[str, tuple[dict[str, str], set[str]]] = {}
@@ -216,10 +226,11 @@ def _known(name: str) -> tuple[dict[str, str], set[str]]:
         program = name.partition(" ")[0]
         # git's own options come before the subcommand. A package manager's may stand anywhere.
         rows = [_OPTIONS.get(one, "") for one in (name, "" if program == "git" else program)]
-        spellings, valued = {}, set()
+        spellings: dict[str, str] = {}
+        valued: set[str] = set()
         for group in " ".join(reversed(rows)).split():
             names = group.rstrip("=").split(",")
-            spellings.update(dict.fromkeys(names, names[0]))
+            spellings.update(dict.fromkeys(names, names[0].replace("+", " ")))
             valued.update(names if group[-1] == "=" else ())
         _tables[name] = spellings, valued
     return _tables[name]

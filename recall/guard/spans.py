@@ -19,11 +19,12 @@ _SHELL_BASICS = "cd ls cat cp mv grep sed awk find kill bash sh".split()
 _KEYWORDS = frozenset(
     """as import from export const let var def class fn func pub use unsafe async await new return
     type except catch try if for while raise throw using public private static extends select delete
-    drop with not is""".split()
+    drop with not is left right inner outer cross order group""".split()
 )
 _ENDINGS = (
     "md|mdx|txt|json|jsonc|jsonl|ya?ml|toml|lock|lockb|sum|mod|xml|ini|cfg|sql|csv|html|css|snap"
     "|[cm]?[jt]sx?|pyi?|rs|go|rb|java|kt|swift|cs|[ch]|[ch]pp|php|sh|proto|pbxproj|dart"
+    "|prisma|graphql|tf|vue|svelte|resx"
 )
 _BUILT_FOLDERS = ("node_modules", "vendor", "dist", "build", "target", "generated", "third_party")
 _PLACEHOLDER = re.compile(r"<[^<>]+>|\[[^\]]+\]|\{[^{}]+\}|(?<!\S)\.\.\.|…|path/to/")
@@ -86,7 +87,7 @@ def path(span: str) -> str:
 
 
 def text(span: str) -> str:
-    """A regular expression for the use of `span` in source, if prose could not hold it by chance."""
+    """A regular expression for the use of `span` in source, unless prose could hold it too."""
     if span in _KEYWORD_USES:
         return _KEYWORD_USES[span]
     if tag := re.fullmatch(r"<([a-z]\w*) ?/?>", span):

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from recall import limits
-from recall.english import labels, polarity
+from recall.english import labels, negation, polarity, wording
 from recall.guard import bans, commands, duties, faults, spans
 from recall.guard.marked import CODE, Marked
 from recall.guard.options import PACKAGE_MANAGERS
@@ -25,6 +25,7 @@ _ONLY_READ = {
     "git worktree": ("git worktree list",),
     "git tag": ("git tag --list",),
 }
+_FRAMES = {"must_not": ("Never:",), "should_not": ("Avoid:",)}
 _SAME_TOOL = {"python": "python3"}
 
 
@@ -49,19 +50,24 @@ def suggest(statement: str, headings: Sequence[str] = ()) -> Suggestion | None:
         found = [_in_tests(one) for one in found]
     whole = _joined([*found, *(() if word else duties.found_in(rule, frames))])
     whole = _sparing_the_advice(whole, rule)
-    claim = Claim("", statement, **whole.stated)  # type: ignore[arg-type]
+    claim = Claim("", statement, **whole.stated)
     return whole if claim.guarded and not faults.findings(claim, None) else None
 
 
-def for_claim(claim: Claim, headings: Sequence[str] = ()) -> Suggestion | None:
+def for_claim(claim: Claim) -> Suggestion | None:
     """The guard for a rule. Its modality is the frame of words that do not forbid by themselves."""
-    frame = {"must_not": ("Never:",), "should_not": ("Avoid:",)}.get(claim.modality, ())
-    found = suggest(claim.statement, (*headings, *frame)) if claim.modality else None
-    if found and found.paths and claim.paths and found.paths != claim.paths:
-        # A claim has one scope. Exclusions narrow it, but two lists of globs cannot be crossed.
-        narrows = all(glob.startswith("!") for glob in found.paths)
-        return found._replace(paths=(*claim.paths, *found.paths)) if narrows else None
-    return found
+    is_bare = not negation.negates(wording.plain(claim.statement))
+    frame = _FRAMES.get(claim.modality, ()) if is_bare else ()
+    found = suggest(claim.statement, (*claim.headings, *frame)) if claim.modality else None
+    return within(found, claim.paths)
+
+
+def within(found: Suggestion | None, paths: tuple[str, ...]) -> Suggestion | None:
+    """`found` for a rule that has `paths` already. Two scopes can be crossed only by exclusion."""
+    if not (found and found.paths and paths) or found.paths == paths:
+        return found
+    narrows = all(glob.startswith("!") for glob in found.paths)
+    return found._replace(paths=_once(paths, found.paths)) if narrows else None
 
 
 def _in_tests(found: Suggestion) -> Suggestion:

@@ -1,6 +1,6 @@
 """A guard that a rule's wording suggests."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 
 class Suggestion(NamedTuple):
@@ -17,6 +17,6 @@ class Suggestion(NamedTuple):
     paths: tuple[str, ...] = ()
 
     @property
-    def stated(self) -> dict[str, str | tuple[str, ...]]:
+    def stated(self) -> dict[str, Any]:
         """The fields that are not empty, as `_replace` of a draft or a claim takes them."""
         return {name: value for name, value in self._asdict().items() if value}

@@ -193,4 +193,12 @@ def hooks(run):
         run.seen |= {f"json hook: {key}" for key in surface.keys(answer)}
 
 
-TOURS = (claims, measuring, upkeep, secrets, tasks, extensions, hooks)
+def guards(run):
+    run.box.write("AGENTS.md", "- Never run `git push --force`.\n")
+    run("guard suggest")
+    run("guard test 'git push -f'")
+    run("guard suggest --apply")
+    run("guard test 'git push -f'", code=1)
+
+
+TOURS = (claims, measuring, upkeep, secrets, tasks, extensions, hooks, guards)

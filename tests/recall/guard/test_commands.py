@@ -184,6 +184,11 @@ def test_a_mere_mention_or_another_command_passes(line):
         ("bun install -g", "bun add --global x", "bun add x"),
         ("pip install -U", "pip3 install --upgrade x", "pip3 install x"),
         ("find -delete", "find . -delete", "find . -depth -type l"),
+        ("git checkout --", "git checkout -- a", "git checkout a"),
+        ("git clean -fd", "git clean -ffdx", "git clean -nd"),
+        ("git branch -D", "git branch --delete -f a", "git branch -d a"),
+        ("npm run", "npm run test", "npm ci"),
+        ("pnpm add", "pnpm add -g x", "pnpm install"),
         ("git stash drop", "git stash -q drop", "git stash list"),
     ],
 )
