@@ -86,7 +86,7 @@ _EDIT_IT = re.compile(
 # Any other code before the ban must be where the files come from, and so cannot be "it".
 _SUBJECT = re.compile(
     rf"(?:[\w ]+: )?{_FILLER}({CODES}){_NOUN}(?: is| are|:| [-–—(|]|—|$)"
-    rf"(?:(?!{CODE})[^.]|(?:from|by|via|with) (?:the |running )?{CODE})*(?:\. )?"
+    rf"(?:(?!{CODE}|\. ).|(?:from|by|via|with) (?:the |running )?{CODE})*(?:\. )?"
 )
 _HARMLESS = re.compile(
     r" (?:directly|manually|by hand|yourself|ever|at all|anywhere|here|again|automatically"

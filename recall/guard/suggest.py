@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 
-from recall import limits
 from recall.english import labels, negation, polarity, wording
 from recall.guard import bans, commands, duties, faults, spans
 from recall.guard.marked import CODE, Marked
@@ -12,6 +11,8 @@ from recall.guard.options import PACKAGE_MANAGERS
 from recall.guard.suggestion import Suggestion as Suggestion
 from recall.vault.claim import Claim
 
+_LONGEST = 3000
+"""A longer text is no single rule, and reading it takes quadratic time."""
 _CONDITION = re.compile(r"\b(?:if|when|whenever|while|during|unless|except)\b")
 _PLACE = re.compile(r"\b(?:in|inside|within|for) (?!this|the (?:repo|project)|(?:ai |all )?agents)")
 _ABOUT_TESTS = re.compile(r"\btest(?:s|ing)?\b")
@@ -32,7 +33,7 @@ _SAME_TOOL = {"python": "python3"}
 def suggest(statement: str, headings: Sequence[str] = ()) -> Suggestion | None:
     """The guard that `statement` asks for, under its headings and lead-ins, outermost first."""
     above = [" ".join(heading.split()).lstrip("# ") for heading in headings]
-    if len(statement) > limits.STATEMENT_CHARACTERS or labels.announces_non_rules(above):
+    if len(statement) > _LONGEST or labels.announces_non_rules(above):
         return None
     statement = re.sub(r"^\s*(?:[-*+]|\d+[.)]) ", "", statement)
     reversal = polarity.reversal(" ".join(statement.split()), above)
