@@ -22,6 +22,8 @@ COMMIT, PUSH, STOP = OCCASIONS = ("commit", "push", "stop")
 GUARD_LISTS = ("deny_commands", "deny_paths", "deny_text", "require_commands", "require_paths")
 """A claim with any of these has a guard."""
 GUARD_FIELDS = (*GUARD_LISTS, "allow_commands", "guard_level", "require_before")
+VERBATIM = "verbatim"
+"""The `form` of a statement that keeps its lines and spaces."""
 
 Identity = tuple[str, str]
 
@@ -51,6 +53,14 @@ class Claim(Record):
     topics: tuple[str, ...] = ()
     evidence: str = ""
     origin: tuple[str, ...] = ()
+    form: str = ""
+    follows: tuple[str, ...] = ()
+    line_gone: str = ""
+    home: tuple[str, ...] = ()
+    headings: tuple[str, ...] = ()
+    outer_headings: float | None = None
+    position: float | None = None
+    bullet: str = ""
     created: str = ""
     modified: str = ""
     review_after: str = ""
@@ -90,6 +100,11 @@ class Claim(Record):
     def occasion(self) -> str:
         """What the required commands must come before."""
         return self.require_before or COMMIT
+
+    @property
+    def is_excerpt(self) -> bool:
+        """Whether it is a piece of someone's file, to be shown as written and under `headings`."""
+        return self.position is not None
 
     @property
     def identity(self) -> Identity | None:
