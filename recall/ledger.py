@@ -4,19 +4,22 @@ Never open this file with apsw: two copies of SQLite in one process drop each ot
 """
 
 import os
+import re
 import sqlite3
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict, dataclass
 
 from sqlite_utils import Database, Migrations
 
-from recall import files, locations
+from recall import files, locations, usage
 from recall.errors import StorageError
 from recall.git.repo import Repo
 
 FILE_NAME = "ledger.db"
 _WAIT_SECONDS = 10
+_LOG_LINE = re.compile(r"(?m)^(\d{4}-\d\d-\d\dT[\d:]{8}Z)\t(.*?)\t(.*?)\t(.*?)\t(.*)\n")
 
 _migrations = Migrations("recall")
 
@@ -33,6 +36,12 @@ def eval_history(db: Database) -> None:
 def claim_usage(db: Database) -> None:
     columns = {"repo": str, "scope": str, "id": str, "last": str, "count": int}
     db.table("claim_uses").create(columns, pk=("repo", "scope", "id"))
+
+
+@_migrations()
+def daily_claim_usage(db: Database) -> None:
+    key = ("repo", "scope", "id", "occasion", "day")
+    db.table("claim_days").create({**dict.fromkeys(key, str), "last": str, "count": int}, pk=key)
 
 
 Used = tuple[str, str, str]
@@ -92,6 +101,7 @@ def forget_claim(claim_id: str) -> None:
     if os.path.exists(path()):
         with _writing() as db:
             db.execute("DELETE FROM claim_uses WHERE id = ?", [claim_id])
+            db.execute("DELETE FROM claim_days WHERE id = ?", [claim_id])
 
 
 def last_uses() -> dict[Used, str]:
@@ -106,14 +116,50 @@ def last_uses() -> dict[Used, str]:
 
 
 def record_uses(uses: Sequence[tuple[str, Used]]) -> None:
-    """Count uses, given with their times. Those no later than the last one counted are repeats."""
+    """Count uses, given with their times. Those no later than the last one counted are repeats.
+
+    The log's lines up to the last of these uses are also kept, as counts by day and occasion.
+    """
     with _writing() as db:
+        start, end = _last_by_day(db), max((time for time, _ in uses), default="")
+        db.conn.executemany(
+            "INSERT INTO claim_days VALUES (?, ?, ?, ?, ?, ?, 1)"
+            " ON CONFLICT (repo, scope, id, occasion, day)"
+            " DO UPDATE SET last = max(last, excluded.last), count = count + 1",
+            [(*used, how, time[:10], time) for time, how, used in logged() if start < time <= end],
+        )
         counted = db.execute("SELECT max(last) FROM claim_uses").fetchone()[0] or ""
         db.conn.executemany(
             "INSERT INTO claim_uses VALUES (?, ?, ?, ?, 1) ON CONFLICT (repo, scope, id)"
             " DO UPDATE SET last = max(last, excluded.last), count = count + 1",
             [(*used, time) for time, used in uses if time > counted],
         )
+
+
+def logged() -> list[tuple[str, str, Used]]:
+    """The time, occasion and claim of each line in the usage log. A damaged line is left out."""
+    log = os.path.join(locations.data_folder(), usage.LOG_NAME)
+    text = b"".join(files.read(name) or b"" for name in (f"{log}.1", log)).decode(errors="replace")
+    return [(t, how, (repo, scope, name)) for t, how, scope, name, repo in _LOG_LINE.findall(text)]
+
+
+def daily_uses(wanted: Collection[Used]) -> Counter[tuple[Used, str, str]]:
+    """The count for each claim, occasion and day: the ledger's, and the log's that it lacks."""
+    found: Counter[tuple[Used, str, str]] = Counter()
+    counted = ""
+    if os.path.exists(path()):
+        with _opened() as db:
+            db.conn.execute("BEGIN")  # A cycle must not count more between the two queries.
+            counted = _last_by_day(db) if db.table("claim_days").exists() else ""
+            query = "SELECT occasion, day, count FROM claim_days WHERE (repo, scope, id) = (?,?,?)"
+            for used in wanted if counted else ():
+                found.update({(used, how, day): n for how, day, n in db.execute(query, used)})
+    found.update((used, how, t[:10]) for t, how, used in logged() if t > counted and used in wanted)
+    return found
+
+
+def _last_by_day(db: Database) -> str:
+    return db.execute("SELECT max(last) FROM claim_days").fetchone()[0] or ""
 
 
 def _runs(db: Database, owner: HistoryOwner, file: str) -> list[tuple[str, dict[str, int]]]:
