@@ -1,11 +1,14 @@
-"""Check the lines that a commit would add against each rule's `deny_text`."""
+"""Check what a change in git adds against each rule's `deny_text` and `require_paths`."""
 
 import os
-import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
 
-from recall import files
+from recall import credentials, files, globs
 from recall.finding import Finding
+from recall.git import changes, queries
+from recall.git.changes import AddedLines
 from recall.git.repo import Repo
 from recall.git.staged import StagedTree
 from recall.guard import judge
@@ -13,57 +16,127 @@ from recall.index import claim_rows
 from recall.instructions import markers
 from recall.vault import layers
 from recall.vault.catalog import Catalog
-from recall.vault.claim import PROJECT, Claim
+from recall.vault.claim import PROJECT, WARN, Claim
 
-_HUNK = re.compile(rb"^@@ -\S+ \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
-_NEW_NAME = re.compile(rb'^\+\+\+ ("?)b/(.*?)\1\t?$', re.MULTILINE)
+_GIT_LOOKS_FOR_NUL = 8000
+
+
+class DeniedLine(NamedTuple):
+    claim: Claim
+    pattern: str
+    name: str
+    number: int
+    text: str
+
+
+class TextCheck:
+    """Finds up to `most` forbidden lines for each file and rule. A slow guard is tried once."""
+
+    def __init__(self, top: str, claims: Sequence[Claim], most: int) -> None:
+        self._top, self._most = top, most
+        self.guards = [claim for claim in claims if claim.deny_text]
+        self.skipped: dict[Claim, str] = {}
+
+    def in_text(self, name: str, text: str, claim: Claim) -> list[DeniedLine]:
+        return list(islice(self._matches(name, text, claim), self._most))
+
+    def in_file(self, added: AddedLines, data: bytes) -> list[DeniedLine]:
+        """In the new lines of a file whose bytes are `data`. Our own block is exempt."""
+        lines = markers.without_block(files.decode(data, lenient=True)).split("\n")
+        text = "\n".join(x.rstrip("\r") if n in added.lines else "" for n, x in enumerate(lines, 1))
+        return [line for claim in self.guards for line in self.in_text(added.name, text, claim)]
+
+    def in_commits(self, added: dict[str, list[AddedLines]]) -> dict[str, list[DeniedLine]]:
+        """For each commit. Only a file whose new lines match is read whole."""
+        likely = [(commit, one) for commit in added for one in added[commit] if self._likely(one)]
+        blobs = queries.blobs(self._top, {one.blob for _, one in likely}) if likely else {}
+        found: dict[str, list[DeniedLine]] = {}
+        for commit, one in likely:
+            if b"\0" not in (data := blobs.get(one.blob, b""))[:_GIT_LOOKS_FOR_NUL]:
+                found.setdefault(commit, []).extend(self.in_file(one, data))
+        return found
+
+    def warnings(self) -> list[Finding]:
+        return [
+            Finding(claim.path, 1, "guard-skipped", f"a guard was skipped: {cause}")
+            for claim, cause in self.skipped.items()
+        ]
+
+    def _likely(self, added: AddedLines) -> bool:
+        lines = [b""] * (max(added.lines) + 1)
+        for number, line in added.lines.items():
+            lines[number - 1] = line.rstrip(b"\r")
+        text = files.decode(b"\n".join(lines), lenient=True)
+        return any(next(self._matches(added.name, text, claim), None) for claim in self.guards)
+
+    def _matches(self, name: str, text: str, claim: Claim) -> Iterator[DeniedLine]:
+        scope = claim.paths
+        if any(glob.startswith("!") for glob in scope):
+            if not globs.selects(scope, name):
+                return
+            scope = ()
+        path, checker = os.path.join(self._top, name), judge.Judge(self._top)
+        for pattern in claim.deny_text:
+            one, rest, number = claim._replace(deny_text=(pattern,), paths=scope), text, 0
+            while claim not in self.skipped and (match := checker.forbidden_text(one, path, rest)):
+                number += rest.count("\n", 0, match[1]) + 1
+                line, _, rest = rest[rest.rfind("\n", 0, match[1]) + 1 :].partition("\n")
+                yield DeniedLine(claim, pattern, name, number, line)
+            if one in checker.skipped:
+                self.skipped[claim] = checker.skipped[one]
 
 
 def findings(repo: Repo, tree: StagedTree, project: Catalog) -> list[Finding]:
-    """An error for the first forbidden line of each file and rule. The user's own rules count."""
+    """The first forbidden line of each staged file and rule. The user's own rules count."""
     personal = [layer for layer in layers.visible(repo) if layer.name != PROJECT]
     claims = [*claim_rows.load(repo, personal, write=False).claims, *project.claims]
-    guards = [claim for claim in judge.guarding(claims) if claim.deny_text]
-    if not guards:
+    check = TextCheck(repo.top, judge.guarding(claims), most=1)
+    if not check.guards:
         return []
-    added = _added_lines(repo, tree)
-    tree.prefetch(added)
-    found = []
-    slow: dict[Claim, str] = {}
-    for name, numbers in added.items():
-        path, text = os.path.join(repo.top, name), _only(tree.read(name) or b"", numbers)
-        file_judge = judge.Judge(repo.top)
-        for claim in guards:
-            if claim not in slow and (match := file_judge.forbidden_text(claim, path, text)):
-                why = f" (why: {claim.why})" if claim.why else ""
-                message = f'matches `{match[0]}`, against {claim.id}: "{claim.statement}"{why}'
-                line = text.count("\n", 0, match[1]) + 1
-                found.append(Finding(path, line, "denied-text", message, error=True))
-        slow |= file_judge.skipped
-    return found + [
-        Finding(claim.path, 1, "guard-skipped", f"a guard was skipped: {cause}")
-        for claim, cause in slow.items()
+    added = _staged_lines(repo, tree)
+    tree.prefetch(one.name for one in added)
+    denied = [line for one in added for line in check.in_file(one, tree.read(one.name) or b"")]
+    return [denied_text(repo.top, line) for line in denied] + check.warnings()
+
+
+def denied_text(top: str, line: DeniedLine) -> Finding:
+    message = f"matches `{line.pattern}`, against {quoted(line.claim)}"
+    path = os.path.join(top, line.name)
+    return Finding(path, line.number, "denied-text", message, line.claim.level != WARN)
+
+
+def quoted(claim: Claim) -> str:
+    """A rule's id, with its words unless they hold a credential."""
+    if credentials.kind_in(f"{claim.statement}\n{claim.why}"):
+        return claim.id
+    return f'{claim.id}: "{claim.statement}"' + (f" (why: {claim.why})" if claim.why else "")
+
+
+def in_scope(claim: Claim, names: Iterable[str]) -> Iterator[str]:
+    """Those of `names` that a rule is about. One without `paths` is about all."""
+    return (name for name in names if not claim.paths or globs.selects(claim.paths, name))
+
+
+def missing_paths(claim: Claim, changed: Collection[str]) -> list[str]:
+    """The globs of `require_paths` under which these changes need one more."""
+    if not claim.require_paths or not any(in_scope(claim, changed)):
+        return []
+    excluded = [glob for glob in claim.require_paths if glob.startswith("!")]
+    return [
+        glob
+        for glob in claim.require_paths
+        if glob not in excluded and not any(globs.selects([glob, *excluded], n) for n in changed)
     ]
 
 
-def _added_lines(repo: Repo, tree: StagedTree) -> dict[str, set[int]]:
-    """The numbers of each file's new lines. In a merge, what the other side wrote is not new."""
-    added = dict(_parsed(tree.diff()))
-    if os.path.exists(os.path.join(repo.git_dir, "MERGE_HEAD")):
-        theirs = dict(_parsed(tree.diff("MERGE_HEAD")))
-        added = {name: numbers & theirs.get(name, set()) for name, numbers in added.items()}
-    return {name: numbers for name, numbers in added.items() if numbers}
-
-
-def _parsed(diff: bytes) -> Iterator[tuple[str, set[int]]]:
-    for part in diff.split(b"\ndiff --git "):
-        if found := _NEW_NAME.search(part.partition(b"\n@@")[0]):
-            name = found[2].decode("unicode_escape").encode("latin-1") if found[1] else found[2]
-            hunks = [(int(first), int(count or 1)) for first, count in _HUNK.findall(part)]
-            yield os.fsdecode(name), {n for at, count in hunks for n in range(at, at + count)}
-
-
-def _only(data: bytes, numbers: set[int]) -> str:
-    """A file's text, with our block and each line that is not in `numbers` blanked."""
-    lines = markers.without_block(files.decode(data, lenient=True)).split("\n")
-    return "\n".join(line.rstrip("\r") if n in numbers else "" for n, line in enumerate(lines, 1))
+def _staged_lines(repo: Repo, tree: StagedTree) -> list[AddedLines]:
+    """In a merge, what the other side wrote is not new."""
+    added = list(changes.in_patch(tree.diff()))
+    if not os.path.exists(os.path.join(repo.git_dir, "MERGE_HEAD")):
+        return added
+    theirs = {one.name: one.lines for one in changes.in_patch(tree.diff("MERGE_HEAD"))}
+    return [
+        one._replace(lines={n: line for n, line in one.lines.items() if n in theirs[one.name]})
+        for one in added
+        if one.name in theirs
+    ]

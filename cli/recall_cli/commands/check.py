@@ -12,8 +12,16 @@ from recall_cli import options, output, progress
 @click.option(
     "--hook", is_flag=True, help="For a git hook: on errors exit 65, which no crash does."
 )
+@click.option("--base", metavar="REF", help="Also hold all commits since REF to the guards.")
+@click.option(
+    "--format",
+    "style",
+    type=click.Choice(["text", "github"]),
+    default="text",
+    help="With github, annotate the lines in GitHub Actions.",
+)
 @options.as_json
-def command(staged: bool, hook: bool, as_json: bool) -> int:
+def command(staged: bool, hook: bool, base: str | None, style: str, as_json: bool) -> int:
     """Fail on invalid or conflicting claims, stale blocks and secrets.
 
     Reads the project's claims and instruction files, and writes nothing. Exits 1 on any error;
@@ -21,10 +29,21 @@ def command(staged: bool, hook: bool, as_json: bool) -> int:
     """
     from recall_workflows.check import check
 
+    options.one_of(staged=staged, base=base is not None)
+    options.one_of(json=as_json, format=style != "text")
     here = repo.require()
     with progress.Clock("checking the rules"):
         findings = check(here, staged=staged)
-    output.report(findings, here.top, as_json=as_json)
+        if base is not None:
+            from recall_workflows import check_branch
+
+            findings = sorted({*findings, *check_branch.findings(here, base)})
+    if style == "github":
+        from recall_cli.views import github
+
+        github.annotate(findings, here.top)
+    else:
+        output.report(findings, here.top, as_json=as_json)
     if not any(finding.error for finding in findings):
         if not (hook or staged or as_json):
             output.hint("no errors")
