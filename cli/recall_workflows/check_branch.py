@@ -50,7 +50,7 @@ def _breaches(repo: Repo, whole: Commit, guards: list[Claim]) -> Iterator[tuple[
     added = changes.added_lines(repo.top, [whole], trust_attributes=False) if check.guards else {}
     for line in check.in_commits(added).get(whole.id, ()):
         yield line.claim, check_guards.denied_text(repo.top, line)
-    yield from zip(check.skipped, check.warnings(), strict=True)
+    yield from zip(check.skipped, check_guards.skipped_guards(check.skipped), strict=True)
     changed = changes.changed_names(repo.top, [whole])[whole.id]
     for claim in guards:
         if missing := check_guards.missing_paths(claim, changed):

@@ -56,12 +56,6 @@ class TextCheck:
                 found.setdefault(commit, []).extend(self.in_file(one, data))
         return found
 
-    def warnings(self) -> list[Finding]:
-        return [
-            Finding(claim.path, 1, "guard-skipped", f"a guard was skipped: {cause}")
-            for claim, cause in self.skipped.items()
-        ]
-
     def _likely(self, added: AddedLines) -> bool:
         lines = [b""] * (max(added.lines) + 1)
         for number, line in added.lines.items():
@@ -96,13 +90,20 @@ def findings(repo: Repo, tree: StagedTree, project: Catalog) -> list[Finding]:
     added = _staged_lines(repo, tree)
     tree.prefetch(one.name for one in added)
     denied = [line for one in added for line in check.in_file(one, tree.read(one.name) or b"")]
-    return [denied_text(repo.top, line) for line in denied] + check.warnings()
+    return [denied_text(repo.top, line) for line in denied] + skipped_guards(check.skipped)
 
 
 def denied_text(top: str, line: DeniedLine) -> Finding:
     message = f"matches `{line.pattern}`, against {quoted(line.claim)}"
     path = os.path.join(top, line.name)
     return Finding(path, line.number, "denied-text", message, line.claim.level != WARN)
+
+
+def skipped_guards(causes: dict[Claim, str]) -> list[Finding]:
+    return [
+        Finding(claim.path, 1, "guard-skipped", f"a guard was skipped: {cause}")
+        for claim, cause in causes.items()
+    ]
 
 
 def quoted(claim: Claim) -> str:

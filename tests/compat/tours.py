@@ -193,4 +193,10 @@ def hooks(run):
         run.seen |= {f"json hook: {key}" for key in surface.keys(answer)}
 
 
-TOURS = (claims, measuring, upkeep, secrets, tasks, extensions, hooks)
+def auditing(run):
+    run("remember 'Never log to the console' --deny-text console")
+    run.box.commit()
+    run("audit --since 30d")
+
+
+TOURS = (claims, measuring, upkeep, secrets, tasks, extensions, hooks, auditing)
