@@ -16,7 +16,7 @@ GROUPS = {
     "Find": ("search", "list", "show", "why", "context", "status", "index"),
     "Record": ("remember", "forget", "review", "import", "export"),
     "Deliver": ("compile", "check", "lint", "install", "uninstall", "doctor", "hook", "mcp"),
-    "Measure": ("eval", "embed"),
+    "Measure": ("audit", "eval", "embed"),
     "Keep true": ("harvest", "normalize", "promote", "cycle", "schedule"),
     "Set up": ("init", "upgrade", "config", "project", "trust", "completion", "version"),
     "Extend": ("secret", "task", "daemon", "mesh", "plugin", "generate", "command"),
