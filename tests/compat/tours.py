@@ -193,10 +193,18 @@ def hooks(run):
         run.seen |= {f"json hook: {key}" for key in surface.keys(answer)}
 
 
+def guards(run):
+    run.box.write("AGENTS.md", "- Never run `git push --force`.\n")
+    run("guard suggest")
+    run("guard test 'git push -f'")
+    run("guard suggest --apply")
+    run("guard test 'git push -f'", code=1)
+
+
 def auditing(run):
     run("remember 'Never log to the console' --deny-text console")
     run.box.commit()
     run("audit --since 30d")
 
 
-TOURS = (claims, measuring, upkeep, secrets, tasks, extensions, hooks, auditing)
+TOURS = (claims, measuring, upkeep, secrets, tasks, extensions, hooks, guards, auditing)
