@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 
-from recall import limits, paths
+from recall import globs, limits, paths
 from recall.finding import Finding
 from recall.git import branch, changes
 from recall.git.changes import Commit
@@ -11,7 +11,7 @@ from recall.git.repo import Repo
 from recall.guard import judge
 from recall.index import claim_rows
 from recall.vault import catalog, layers
-from recall.vault.claim import GUARD_FIELDS, GUARD_LEVELS, GUARD_LISTS, WARN, Claim
+from recall.vault.claim import GUARD_FIELDS, GUARD_LEVELS, WARN, Claim
 from recall_compiler.tree import resolve
 from recall_workflows import check_guards, leaks
 
@@ -76,21 +76,21 @@ def _guards_at(repo: Repo, commit: str) -> list[Claim]:
 def _keeps(new: Claim, old: Claim) -> bool:
     """Whether `new` surely stops all that `old` does."""
     return (
-        all(set(getattr(old, name)) <= set(getattr(new, name)) for name in GUARD_LISTS)
+        set(new.deny_commands) >= set(old.deny_commands)
+        and set(new.deny_text) >= set(old.deny_text)
+        and set(new.require_commands) >= set(old.require_commands)
+        and set(new.require_paths) >= set(old.require_paths)
         and set(new.allow_commands) <= set(old.allow_commands)
         and GUARD_LEVELS.index(new.level) <= GUARD_LEVELS.index(old.level)
         and (new.occasion == old.occasion or not old.require_commands)
-        and _excluded(new.paths) <= _excluded(old.paths)
-        and (not _included(new.paths) or set() < _included(old.paths) <= _included(new.paths))
+        and (not old.deny_paths or _covers(new.deny_paths, old.deny_paths))
+        and _covers(new.paths or ["**"], old.paths or ["**"])
     )
 
 
-def _excluded(patterns: Sequence[str]) -> set[str]:
-    return {glob for glob in patterns if glob.startswith("!")}
-
-
-def _included(patterns: Sequence[str]) -> set[str]:
-    return set(patterns) - _excluded(patterns)
+def _covers(new: Sequence[str], old: Sequence[str]) -> bool:
+    (wanted, excluded), (was_wanted, was_excluded) = globs.parted(new), globs.parted(old)
+    return ("**" in wanted or {*wanted} >= {*was_wanted}) and {*excluded} <= {*was_excluded}
 
 
 def _weakened(old: Claim, own: list[Claim], ref: str) -> Finding:

@@ -64,14 +64,9 @@ class TextCheck:
         return any(next(self._matches(added.name, text, claim), None) for claim in self.guards)
 
     def _matches(self, name: str, text: str, claim: Claim) -> Iterator[DeniedLine]:
-        scope = claim.paths
-        if any(glob.startswith("!") for glob in scope):
-            if not globs.selects(scope, name):
-                return
-            scope = ()
         path, checker = os.path.join(self._top, name), judge.Judge(self._top)
         for pattern in claim.deny_text:
-            one, rest, number = claim._replace(deny_text=(pattern,), paths=scope), text, 0
+            one, rest, number = claim._replace(deny_text=(pattern,)), text, 0
             while claim not in self.skipped and (match := checker.forbidden_text(one, path, rest)):
                 number += rest.count("\n", 0, match[1]) + 1
                 line, _, rest = rest[rest.rfind("\n", 0, match[1]) + 1 :].partition("\n")
@@ -122,12 +117,9 @@ def missing_paths(claim: Claim, changed: Collection[str]) -> list[str]:
     """The globs of `require_paths` under which these changes need one more."""
     if not claim.require_paths or not any(in_scope(claim, changed)):
         return []
-    excluded = [glob for glob in claim.require_paths if glob.startswith("!")]
-    return [
-        glob
-        for glob in claim.require_paths
-        if glob not in excluded and not any(globs.selects([glob, *excluded], n) for n in changed)
-    ]
+    counted = [name for name in changed if globs.selects(claim.require_paths, name)]
+    wanted = globs.parted(claim.require_paths)[0]
+    return [glob for glob in wanted if not any(globs.matches(glob, name) for name in counted)]
 
 
 def _staged_lines(repo: Repo, tree: StagedTree) -> list[AddedLines]:

@@ -16,12 +16,12 @@ def command(since: str | None, as_json: bool) -> None:
     transcripts. It writes nothing.
     """
     from recall_cli.views import audit as view
-    from recall_workflows.audit import report
+    from recall_workflows.audit import report, suggested
 
     first_day = None if since is None else report.first_day(since)
     here = repo.require()
     with progress.Bar("replaying the guards") as bar:
-        result = report.audit(here, first_day, (), bar.show)
+        result = report.audit(here, first_day, suggested.claims(here), bar.show)
     output.warn_of(result.findings, here.top)
     output.warn(*result.notes)
     if as_json:

@@ -295,6 +295,23 @@ def test_it_works_with_no_vault_and_no_commit(box):
     assert rows(box) == {}
 
 
+def test_hand_written_rules_give_a_result_with_no_set_up(box):
+    lines = ["Never run `git push --force`.", "Run `pnpm check` before committing."]
+    commit(box, "AGENTS.md", "# Rules\n\n" + "".join(f"- {line}\n" for line in lines))
+    chat(box, sh("git push -f"), sh("git push --force"), write("a.py"), sh("git commit -am x"))
+    before = snapshot(box.root)
+    keys = ("path", "line", "guard", "broken", "characters")
+    assert [[row[key] for key in keys] for row in rows(box).values()] == [
+        ["AGENTS.md", 3, "suggested", 2, len(lines[0]) + 1],
+        ["AGENTS.md", 4, "suggested", 1, len(lines[1]) + 1],
+    ]
+    assert "2 suggested guards, broken 3 times" in box.recall("audit").out
+    assert snapshot(box.root) == before
+    box.recall("guard", "suggest", "--apply")
+    applied = [(row["guard"], row["broken"], row["characters"] > 0) for row in rows(box).values()]
+    assert applied == [("deny", 2, True), ("deny", 1, True)]
+
+
 def test_a_suggested_guard_is_replayed_but_never_replaces_one_in_force(box):
     rule(box, "plain")
     rule(box, "guarded", deny_commands="yarn")

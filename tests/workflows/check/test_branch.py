@@ -139,6 +139,16 @@ def test_a_weakened_guard_is_named_and_still_holds(box, fields):
     assert found(box, 1) == [named, ("a.js", 1, "denied-text", "error")]
 
 
+@pytest.mark.parametrize(
+    "more", [{"deny_paths": "[gen/**, '!gen/a']"}, {"allow_commands": "npm ci"}]
+)
+def test_a_new_exception_is_named(box, more):
+    fields = {"deny_paths": "[gen/**]", "deny_commands": "npm"}
+    start(box, **fields)
+    box.claim("rule", "Keep it tidy.", **fields | more)
+    assert f"may weaken the guard ({next(iter(more))})" in box.recall("check", "--base=main").out
+
+
 def test_a_guard_that_is_renamed_and_widened_is_not_weakened(box):
     start(box, paths="[src/**]", **DEBUG)
     box.git("rm", "-q", ".recall/facts/rule.md")
