@@ -2,7 +2,9 @@
 
 import itertools
 import json
+import sqlite3
 import time
+from contextlib import closing
 
 import pytest
 
@@ -364,3 +366,18 @@ def test_an_unusable_guard_is_named(box):
     rule(box, deny_text="'(a+)+$'")
     commit(box, "a.txt", "a" * 60 + "!\n")
     assert "a guard was skipped" in box.recall("audit").err
+
+
+def test_an_older_ledger_is_read_as_it_is_and_gains_the_daily_counts(box):
+    rule(box)
+    ledger.record_uses([("2020-01-01T00:00:00Z", ("", "global", "old"))])
+    with closing(sqlite3.connect(ledger.path())) as db:
+        db.executescript(
+            "DROP TABLE claim_days; DELETE FROM _sqlite_migrations WHERE name = 'daily_claim_usage'"
+        )
+    box.recall("show", "rule")
+    assert rows(box)["rule"]["served"] == 1
+    ledger.record_uses([(time, used) for time, _, used in ledger.logged()])
+    (box.home / ".local/share/recall/usage.log").unlink()
+    assert rows(box)["rule"]["served"] == 1
+    assert ("", "global", "old") in ledger.last_uses()
