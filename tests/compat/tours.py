@@ -201,4 +201,10 @@ def guards(run):
     run("guard test 'git push -f'", code=1)
 
 
-TOURS = (claims, measuring, upkeep, secrets, tasks, extensions, hooks, guards)
+def auditing(run):
+    run("remember 'Never log to the console' --deny-text console")
+    run.box.commit()
+    run("audit --since 30d")
+
+
+TOURS = (claims, measuring, upkeep, secrets, tasks, extensions, hooks, guards, auditing)
