@@ -51,22 +51,6 @@ def required_text(glob: str) -> str:
     return max((piece for piece in pieces if piece != "."), key=len, default="")
 
 
-def fault(glob: str) -> str:
-    """Why `glob` cannot match what its author meant, with the fix; nothing if it is sound."""
-    for opening, closing in ("{}", "[]"):
-        if glob.count(opening) != glob.count(closing):
-            return f"has an unpaired {opening} or {closing}; add the other"
-    if len(listed(glob)) > 1:
-        return "is read as one glob; give each its own entry"
-    if "\\" in glob:
-        return "has a backslash; write / between folders, on Windows too"
-    if ".." in glob.split("/"):
-        return "has `..`; write it from the repo's top"
-    if glob.startswith(("^", "`")) or glob.endswith("$") or "|" in glob:
-        return "is not a glob; write one such as `src/**/*.{ts,tsx}`"
-    return ""
-
-
 def listed(text: str) -> list[str]:
     """The globs in `a,b`. A comma inside braces belongs to its glob."""
     found, depth, start = [], 0, 0

@@ -171,7 +171,7 @@ def _judge(tree: Tree, tracking: Tracking, catalog: Catalog) -> list[Finding]:
         theirs = {os.path.join(tree.top, name) for name in _files_with_blocks(tree)}
         on_blocks = [f for f in on_blocks if f.code != "unreadable" or f.path not in theirs]
     in_blocks = [leak for name in _files_with_blocks(tree) for leak in _block_leaks(tree, name)]
-    return [*lint(catalog), *targets.findings(tree), *on_blocks, *in_blocks]
+    return [*lint(catalog, tree.top), *targets.findings(tree), *on_blocks, *in_blocks]
 
 
 def _excused(tree: Tree, tracking: Tracking, finding: Finding) -> bool:

@@ -8,9 +8,9 @@ from recall.finding import Finding
 from recall.git import branch, changes
 from recall.git.changes import Commit
 from recall.git.repo import Repo
-from recall.guard import judge
+from recall.guard import requirements
 from recall.index import claim_rows
-from recall.vault import catalog, layers
+from recall.vault import catalog, layers, standing
 from recall.vault.claim import GUARD_FIELDS, GUARD_LEVELS, WARN, Claim
 from recall_compiler.tree import resolve
 from recall_workflows import check_guards, leaks
@@ -25,7 +25,7 @@ def findings(repo: Repo, ref: str) -> list[Finding]:
     The base's guards hold too, so that a branch cannot lift a rule and break it at once.
     """
     commits = branch.against(repo, ref)
-    own = judge.guarding(claim_rows.load(repo, [layers.project_layer(repo)], write=False).claims)
+    own = standing.guarding(claim_rows.load(repo, [layers.project_layer(repo)], write=False).claims)
     of_base = _guards_at(repo, commits.base)
     at_fork = of_base if commits.fork == commits.base else _guards_at(repo, commits.fork)
     lacking = [old for old in of_base if not any(_keeps(new, old) for new in own)]
@@ -53,8 +53,8 @@ def _breaches(repo: Repo, whole: Commit, guards: list[Claim]) -> Iterator[tuple[
     yield from zip(check.skipped, check_guards.skipped_guards(check.skipped), strict=True)
     changed = changes.changed_names(repo.top, [whole])[whole.id]
     for claim in guards:
-        if missing := check_guards.missing_paths(claim, changed):
-            path = os.path.join(repo.top, next(check_guards.in_scope(claim, changed)))
+        if missing := requirements.missing_paths(claim, changed):
+            path = os.path.join(repo.top, next(requirements.in_scope(claim, changed)))
             wanted = " or ".join(f"`{glob}`" for glob in missing)
             message = f"changed with no change under {wanted}, against {check_guards.quoted(claim)}"
             yield claim, Finding(path, 1, "missing-change", message, claim.level != WARN)
@@ -70,7 +70,7 @@ def _guards_at(repo: Repo, commit: str) -> list[Claim]:
             names[os.path.join(layer.folder, *parts)] = resolve(tree, name) or ""
     read = {n: d for n, d in tree.contents(names.values()).items() if len(d) <= limits.CLAIM_BYTES}
     contents = {path: read[name] for path, name in names.items() if name in read}
-    return judge.guarding(catalog.from_contents(layer, contents).claims)
+    return standing.guarding(catalog.from_contents(layer, contents).claims)
 
 
 def _keeps(new: Claim, old: Claim) -> bool:

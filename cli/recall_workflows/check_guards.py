@@ -1,11 +1,11 @@
 """Check what a change in git adds against each rule's `deny_text` and `require_paths`."""
 
 import os
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from recall import credentials, files, globs
+from recall import credentials, files
 from recall.finding import Finding
 from recall.git import changes, queries
 from recall.git.changes import AddedLines
@@ -14,7 +14,7 @@ from recall.git.staged import StagedTree
 from recall.guard import judge
 from recall.index import claim_rows
 from recall.instructions import markers
-from recall.vault import layers
+from recall.vault import layers, standing
 from recall.vault.catalog import Catalog
 from recall.vault.claim import PROJECT, WARN, Claim
 
@@ -79,7 +79,7 @@ def findings(repo: Repo, tree: StagedTree, project: Catalog) -> list[Finding]:
     """The first forbidden line of each staged file and rule. The user's own rules count."""
     personal = [layer for layer in layers.visible(repo) if layer.name != PROJECT]
     claims = [*claim_rows.load(repo, personal, write=False).claims, *project.claims]
-    check = TextCheck(repo.top, judge.guarding(claims), most=1)
+    check = TextCheck(repo.top, standing.guarding(claims), most=1)
     if not check.guards:
         return []
     added = _staged_lines(repo, tree)
@@ -106,20 +106,6 @@ def quoted(claim: Claim) -> str:
     if credentials.kind_in(f"{claim.statement}\n{claim.why}"):
         return claim.id
     return f'{claim.id}: "{claim.statement}"' + (f" (why: {claim.why})" if claim.why else "")
-
-
-def in_scope(claim: Claim, names: Iterable[str]) -> Iterator[str]:
-    """Those of `names` that a rule is about. One without `paths` is about all."""
-    return (name for name in names if not claim.paths or globs.selects(claim.paths, name))
-
-
-def missing_paths(claim: Claim, changed: Collection[str]) -> list[str]:
-    """The globs of `require_paths` under which these changes need one more."""
-    if not claim.require_paths or not any(in_scope(claim, changed)):
-        return []
-    counted = [name for name in changed if globs.selects(claim.require_paths, name)]
-    wanted = globs.parted(claim.require_paths)[0]
-    return [glob for glob in wanted if not any(globs.matches(glob, name) for name in counted)]
 
 
 def _staged_lines(repo: Repo, tree: StagedTree) -> list[AddedLines]:

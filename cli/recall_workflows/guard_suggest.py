@@ -1,5 +1,6 @@
 """`guard suggest`: find the guards that rules and lines ask for, and add those chosen."""
 
+import os
 import re
 import textwrap
 from collections.abc import Iterator, Sequence
@@ -50,15 +51,21 @@ class Offer(NamedTuple):
         return [self.claim.id, *map(str, self.line.places if self.line else ())]
 
 
-def offers(repo: Repo | None) -> list[Offer]:
+def offers(repo: Repo | None, *, write: bool = True) -> list[Offer]:
     """One for each live rule and hand-written line that has no guard yet, and suggests one."""
-    catalog = claim_rows.load(repo)
+    catalog = claim_rows.load(repo, write=write)
     return [*_of_claims(catalog.claims), *(_of_lines(repo, catalog) if repo else ())]
 
 
-def suggested_claims(repo: Repo | None) -> list[Claim]:
-    """The offers as claims. One made from a line has FILE:LINE in its `evidence`, and no file."""
-    return [offer.claim for offer in offers(repo)]
+def suggested_claims(repo: Repo) -> list[Claim]:
+    """The offers as claims. One from a line has that line's place. Nothing is written."""
+    found = []
+    for claim, _, _, line in offers(repo, write=False):
+        if line:
+            place = line.places[0]
+            claim = claim._replace(path=os.path.join(repo.top, place.name), line=place.line)
+        found.append(claim)
+    return found
 
 
 def named(found: Sequence[Offer], names: Sequence[str]) -> list[Offer]:

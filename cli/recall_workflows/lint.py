@@ -28,7 +28,8 @@ from recall_workflows.cycle import normalize_model
 def findings(repo: Repo | None) -> tuple[int, list[Finding]]:
     """How many claims were read, and the findings on them, on settings and on instructions."""
     catalog = claim_rows.load(repo)
-    found = lint(catalog) + claim_warnings.warnings(catalog, writing.now(), agents.names())
+    found = lint(catalog, repo.top if repo else None)
+    found += claim_warnings.warnings(catalog, writing.now(), agents.names())
     if catalog.broken:
         found = _with_fix_named(repo, found)
     if repo:

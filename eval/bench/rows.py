@@ -6,7 +6,7 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from . import upkeep
+from . import audit, upkeep
 from .scenes import Scenes
 from .workspace import BenchError, Sample, Workspace
 
@@ -169,4 +169,5 @@ ROWS = (
     Row("remember", _remember("claims"), "import floor", _imports, 9),
     Row("remember-10x", _remember("many_claims"), "remember", _remember("claims"), 10),
     Row("cycle-10x", upkeep.cycle(10), "cycle", upkeep.cycle(1), 12),
+    Row("audit-10x", audit.audit(10), "audit", audit.audit(1), 11, heavy=True),
 )

@@ -167,7 +167,9 @@ def _updated(claim: Claim, candidate: ClaimCandidate, author: str) -> Claim:
         return claim
     if claim.follows:
         follows = dict.fromkeys([*claim.follows, *(place.link for place in places if place.link)])
-        claim = claim._replace(follows=tuple(follows), paths=candidate.claim.paths)
+        # A guard may have a narrower scope than its file, which it took from its wording.
+        scope = claim.paths if claim.guarded else candidate.claim.paths
+        claim = claim._replace(follows=tuple(follows), paths=scope)
     claim = _with_sources(claim, places)
     return claim._replace(source=HUMAN) if author == HUMAN and not claim.by_person else claim
 

@@ -4,12 +4,12 @@ import os
 import re
 from collections.abc import Iterator
 
-from recall import globs, limits, paths, patterns
+from recall import glob_faults, globs, limits, paths, patterns
 from recall.finding import Finding
 from recall.guard import commands
 from recall.vault.claim import GUARD_LISTS, PROJECT, Claim
 
-DEAD_GUARD, BAD_GLOB = "dead-guard", "bad-glob"
+DEAD_GUARD, BAD_GLOB = "dead-guard", glob_faults.CODE
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
 _OUTSIDE = re.compile(r"~/|\$\{?HOME\b|[A-Za-z]:[/\\]|/(?:home|Users)/\w")
@@ -78,7 +78,7 @@ def _path_fault(claim: Claim, glob: str, top: str | None) -> str:
             return f"is an absolute path, and a project's globs start at its top; write `{meant}`"
         if _OUTSIDE.match(glob):
             return "lies outside the repo; write it from the top, or use --private or --global"
-    return globs.fault(glob)
+    return glob_faults.fault(glob)
 
 
 def _useless_fields(claim: Claim) -> Iterator[str]:

@@ -7,7 +7,6 @@ import time
 
 from recall import globs, limits, locations, paths
 from recall.record import Record
-from recall.vault import standing
 from recall.vault.claim import PROJECT, Claim
 
 TYPE_CHECKING = False
@@ -26,16 +25,6 @@ class Breach(Record):
 
     claim: Claim
     action: str
-
-
-def guarding(claims: Sequence[Claim]) -> list[Claim]:
-    """The claims whose guards hold, the user's own first.
-
-    A project's claim can override a personal rule's words, but never its guard.
-    """
-    personal = standing.prevailing([claim for claim in claims if claim.layer != PROJECT])
-    project = standing.live([claim for claim in claims if claim.layer == PROJECT])
-    return [c for c in (*personal, *project) if c.guarded]
 
 
 class Judge:

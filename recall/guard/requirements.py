@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from zlib import crc32
 
 from recall import files, globs, locations
@@ -17,12 +17,13 @@ from recall.guard.commands import ShellCommand
 from recall.vault.claim import COMMIT, PUSH, STOP, Claim
 
 NAMES = {COMMIT: "a commit", PUSH: "a push", STOP: "the end of a turn"}
+_OCCASIONS = {"git commit": COMMIT, "git push": PUSH, "gh pr create": PUSH}
 _ONLY_ASKS = frozenset(("--help", "--version", "--dry-run"))
 
 
 def occasions(ran: list[ShellCommand]) -> set[str]:
     """Which of a commit and a push these commands would make."""
-    return {name for name in (COMMIT, PUSH) if _runs(f"git {name}", ran)}
+    return {name for command, name in _OCCASIONS.items() if _runs(command, ran)}
 
 
 def note_passed(top: str, claims: Sequence[Claim], ran: list[ShellCommand]) -> None:
@@ -38,8 +39,7 @@ def unmet(top: str, claim: Claim, changes: Mapping[str, int]) -> tuple[list[str]
     """The claim's commands that have not passed since the last of `changes` under its `paths`,
     and the file of that change. `changes` gives the time of each.
     """
-    own = [name for name in changes if not claim.paths or globs.selects(claim.paths, name)]
-    last = max(own, key=changes.__getitem__, default="")
+    last = max(in_scope(claim, changes), key=changes.__getitem__, default="")
     due = [c for c in claim.require_commands if last and _passed_at(top, c) < changes[last]]
     return due, last
 
@@ -62,13 +62,20 @@ def runs_first(command: str, occasion: str, line: str, folder: str) -> bool:
     return False
 
 
+def in_scope(claim: Claim, names: Iterable[str]) -> Iterator[str]:
+    """Those of `names` that a rule is about. One without `paths` is about all."""
+    return (name for name in names if not claim.paths or globs.selects(claim.paths, name))
+
+
 def missing_paths(
-    claim: Claim, changed: Sequence[str], others: Sequence[str]
-) -> tuple[list[str], str]:
-    """The claim's `require_paths` with no file in `others`, and the change that needs them."""
-    cause = next((n for n in changed if not claim.paths or globs.selects(claim.paths, n)), "")
-    lacking = [g for g in claim.require_paths if not any(globs.matches(g, n) for n in others)]
-    return lacking if cause else [], cause
+    claim: Claim, changed: Collection[str], others: Collection[str] = ()
+) -> list[str]:
+    """The globs of `require_paths` under which these changes need one more. `others` count."""
+    if not claim.require_paths or not any(in_scope(claim, changed)):
+        return []
+    counted = [name for name in (*changed, *others) if globs.selects(claim.require_paths, name)]
+    wanted = globs.parted(claim.require_paths)[0]
+    return [glob for glob in wanted if not any(globs.matches(glob, name) for name in counted)]
 
 
 def _runs(command: str, ran: list[ShellCommand]) -> bool:

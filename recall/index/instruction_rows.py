@@ -74,11 +74,8 @@ class Instructions:
         """
         from recall.instructions.passages import Passage
 
-        marks = [self.mark(real), *(watch.mark(p, self._now) for p in self._ignore_files(real))]
-        key = None if watch.UNTRUSTED in marks else marks
-        table = Prepared(self._db, f"file {real!a}", key, lambda: {"all": self._parse(real)})
         try:
-            matches_a_rule, found, imported = table.get(["all"])["all"]
+            matches_a_rule, found, imported = self._table(real).get(["all"])["all"]
             if matches_a_rule:
                 from recall.git import queries
 
@@ -87,6 +84,23 @@ class Instructions:
         except RecallError:
             return [], []
         return [Passage._make(values) for values in found], imported
+
+    def has_text(self, name: str) -> bool:
+        """Whether `read` may give anything for the file that `name` leads to."""
+        try:
+            return bool((real := self.real_name(name)) and self._table(real).get(["any"])["any"])
+        except RecallError:
+            return False
+
+    def _table(self, real: str) -> Prepared:
+        def make() -> dict[str, Any]:
+            parsed = _, found, imported = self._parse(real)
+            return {"all": parsed, "any": bool(found or imported)}
+
+        marks = [self.mark(real), *(watch.mark(p, self._now) for p in self._ignore_files(real))]
+        return Prepared(
+            self._db, f"file {real!a}", None if watch.UNTRUSTED in marks else marks, make
+        )
 
     def _parse(self, real: str) -> tuple[bool, list[tuple[Any, ...]], list[str]]:
         from recall import credentials

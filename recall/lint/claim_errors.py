@@ -4,17 +4,18 @@ import shlex
 from collections.abc import Iterator, Sequence
 
 from recall.finding import Finding
+from recall.guard import faults
 from recall.vault import conflicts, reconcile, standing
 from recall.vault.catalog import Catalog
 from recall.vault.claim import PROPOSED, Claim
 
 
-def lint(catalog: Catalog) -> list[Finding]:
-    """Broken files and conflicts are errors. Probable conflicts and proposals are warnings."""
+def lint(catalog: Catalog, top: str | None = None) -> list[Finding]:
+    """Broken files and conflicts are errors. Likely conflicts and dead guards are warnings."""
     claims = catalog.claims
-    return sorted(
-        [*catalog.findings, *_conflicts(claims), *_proposals(claims), *_supersessions(claims)]
-    )
+    found = (*_conflicts(claims), *_proposals(claims), *_supersessions(claims))
+    dead = (finding for claim in standing.live(claims) for finding in faults.findings(claim, top))
+    return sorted([*catalog.findings, *found, *dead])
 
 
 def settling_command(loser: Claim, winner: Claim) -> str:

@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterator, Sequence
 
 from recall.errors import did_you_mean
 from recall.finding import Finding
-from recall.lint import bad_globs
 from recall.lint.claim_errors import about, keep_one_or_both
 from recall.vault import reconcile, standing
 from recall.vault.catalog import Catalog
@@ -19,7 +18,6 @@ def warnings(catalog: Catalog, now: str, agents: Collection[str]) -> list[Findin
     live = standing.live(catalog.claims)
     return [
         *_dates(live, now),
-        *(finding for claim in live for finding in bad_globs.of_claim(claim)),
         *_sources(catalog.claims, agents),
         *_vocabulary(live),
         *_missing_predecessors(catalog),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from recall.vault.claim import ACTIVE, LAYERS, Claim, Identity
+from recall.vault.claim import ACTIVE, LAYERS, PROJECT, Claim, Identity
 
 
 def may_retire(winner: Claim, loser: Claim) -> bool:
@@ -66,3 +66,13 @@ def prevailing(claims: Sequence[Claim]) -> list[Claim]:
     held = live(claims)
     losers = overridden(held)
     return [claim for claim in held if claim not in losers] if losers else held
+
+
+def guarding(claims: Sequence[Claim]) -> list[Claim]:
+    """The claims whose guards hold, the user's own first.
+
+    A project's claim can override a personal rule's words, but never its guard.
+    """
+    personal = prevailing([claim for claim in claims if claim.layer != PROJECT])
+    project = live([claim for claim in claims if claim.layer == PROJECT])
+    return [c for c in (*personal, *project) if c.guarded]

@@ -4,6 +4,7 @@ import click
 
 from recall.git import repo
 from recall_cli import options, output, progress
+from recall_workflows import guard_suggest
 
 
 @click.command("audit", epilog="Example: recall audit --since 30d")
@@ -16,12 +17,12 @@ def command(since: str | None, as_json: bool) -> None:
     transcripts. It writes nothing.
     """
     from recall_cli.views import audit as view
-    from recall_workflows.audit import report, suggested
+    from recall_workflows.audit import report
 
     first_day = None if since is None else report.first_day(since)
     here = repo.require()
     with progress.Bar("replaying the guards") as bar:
-        result = report.audit(here, first_day, suggested.claims(here), bar.show)
+        result = report.audit(here, first_day, guard_suggest.suggested_claims(here), bar.show)
     output.warn_of(result.findings, here.top)
     output.warn(*result.notes)
     if as_json:

@@ -7,6 +7,7 @@ import click
 
 from recall.errors import FOUND_SOMETHING
 from recall.git import repo as repos
+from recall.vault.claim import WARN
 from recall_cli import options, output
 from recall_cli.views import claims_view, guard_view
 
@@ -60,13 +61,13 @@ def test(words: tuple[str, ...], path: str | None, text: str | None, as_json: bo
 
     if bool(words) == bool(path) or (text is not None and not path):
         raise click.UsageError("give either a command, or --path FILE with an optional --text")
-    repo = repos.find()
     if path:
-        trial = guard_trial.of_edit(repo, path, text or "")
+        call = guard_trial.of_edit(path, text or "")
     else:
-        trial = guard_trial.of_command(repo, words[0] if len(words) == 1 else _line(words))
-    guard_view.print_trial(trial, as_json=as_json)
-    return FOUND_SOMETHING if trial.is_held_up else 0
+        call = guard_trial.of_command(words[0] if len(words) == 1 else _line(words))
+    broken = guard_trial.broken_rules(call, output.warn)
+    guard_view.print_trial(broken, as_json=as_json)
+    return FOUND_SOMETHING if any(claim.level != WARN for claim, _ in broken) else 0
 
 
 def _line(words: tuple[str, ...]) -> str:

@@ -13,7 +13,6 @@ if TYPE_CHECKING:
 
     from recall_workflows.claims.writing import Written
     from recall_workflows.guard_suggest import Offer
-    from recall_workflows.guard_trial import Trial
 
 _LONGEST_RULE = 200
 _VERDICTS = {DENY: ("red", "refused"), ASK: ("yellow", "asks the user"), WARN: ("yellow", "warns")}
@@ -66,18 +65,16 @@ def print_applied(written: Written, top: str | None, *, as_json: bool) -> None:
     output.warn_of(written.warnings, top)
 
 
-def print_trial(trial: Trial, *, as_json: bool) -> None:
-    for claim, cause in trial.skipped.items():
-        output.warn(f"a guard of {claim.id} was skipped: {cause}")
-    for claim, action in trial.breaches:
+def print_trial(broken: Sequence[tuple[Claim, str]], *, as_json: bool) -> None:
+    for claim, fault in broken:
         if as_json:
             rule = {"id": claim.id, "layer": claim.layer, "statement": claim.statement}
-            output.record({"level": claim.level, **rule, "action": action})
+            output.record({"level": claim.level, **rule, "fault": fault})
         else:
-            rule_name = f" ({claim.layer}, {claim.level}) forbids {action}"
+            rule_name = f" ({claim.layer}, {claim.level}) {fault}"
             output.say(_VERDICTS[claim.level], ": ", ("bold", claim.id), rule_name)
             output.say(f'  "{claim.statement}"')
-    if not trial.breaches and as_json:
-        output.record({"level": "allow", **dict.fromkeys(("id", "layer", "statement", "action"))})
-    elif not trial.breaches:
+    if not broken and as_json:
+        output.record({"level": "allow", **dict.fromkeys(("id", "layer", "statement", "fault"))})
+    elif not broken:
         output.say(("green", "allowed"))

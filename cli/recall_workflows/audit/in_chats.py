@@ -10,10 +10,10 @@ from recall.errors import RecallError
 from recall.git import repo as repos
 from recall.git import worktrees
 from recall.git.repo import Repo
-from recall.guard import judge
+from recall.guard import judge, requirements
 from recall.guard.commands import ShellCommand, forbidden
 from recall.guard.edits import FileEdit, by_command
-from recall.vault.claim import COMMIT, PUSH, STOP, Claim
+from recall.vault.claim import STOP, Claim
 from recall_adapters.hook_protocol import Event
 from recall_adapters.notes import tool_calls
 from recall_adapters.notes.tool_calls import Step, Transcript
@@ -102,16 +102,15 @@ class ChatReplay:
                 # A required line of several commands is met by the last of them.
                 so_far = commands[: at + 1]
                 waiting -= {line for line in waiting if command in forbidden(line, so_far)}
-            for occasion in (COMMIT, PUSH):
-                if forbidden(f"git {occasion}", [command]):
-                    yield from _overdue(due, occasion)
+            for occasion in requirements.occasions([command]):
+                yield from _overdue(due, occasion)
 
     def _note_changes(self, edits: list[FileEdit], due: _Due) -> None:
         top = self._repo.top
         changed = (self._here(edit.path) for edit in edits)
         names = [paths.shown(path, top) for path in changed if paths.inside(path, top)]
         for claim in self._requiring:
-            if any(check_guards.in_scope(claim, names)):
+            if any(requirements.in_scope(claim, names)):
                 due[claim] = set(claim.require_commands)
 
     def _marks(self, claim: Claim, edits: list[FileEdit], checker: judge.Judge) -> Iterator[Mark]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from recall.git import changes
 from recall.git.changes import Commit
 from recall.git.run import GitFailed
-from recall.guard import judge
+from recall.guard import judge, requirements
 from recall.guard.edits import FileEdit
 from recall.vault.claim import Claim
 from recall_workflows import check_guards
@@ -47,7 +47,7 @@ class CommitReplay:
                     for claim in self._forbidden_by(name):
                         marks.setdefault(claim, set()).add((name, ""))
                 for claim in self._requiring if commit.id in landed else ():
-                    if check_guards.missing_paths(claim, names):
+                    if requirements.missing_paths(claim, names):
                         marks[claim] = set()  # No tool call accounts for this.
                 for claim, found in marks.items():
                     yield Deed(claim, commit.time, frozenset(found), commit.id)

@@ -13,7 +13,7 @@ from recall.errors import UsageError
 from recall.finding import Finding
 from recall.git import changes
 from recall.git.repo import Repo
-from recall.guard import judge
+from recall.guard import requirements
 from recall.index import claim_rows
 from recall.vault import standing
 from recall.vault.claim import GUARD_FIELDS, PROJECT, Claim
@@ -80,7 +80,7 @@ def audit(
     """Each of `suggested` is a claim or a hand-written line, with the guard that it could have."""
     catalog = claim_rows.load(repo, write=False)
     binding = [claim for claim in standing.prevailing(catalog.claims) if claim.binding]
-    rules = {(c.scope, c.id): c for c in (*judge.guarding(catalog.claims), *binding)}
+    rules = {(c.scope, c.id): c for c in (*standing.guarding(catalog.claims), *binding)}
     in_force = {claim for claim in rules.values() if claim.guarded}
     for claim in suggested:
         known = rules.get((claim.scope, claim.id), claim)
@@ -153,7 +153,7 @@ def _trend(broken: list[Deed], begin: float, now: float) -> list[int]:
 
 def _is_untouched(claim: Claim, touched: set[str]) -> bool:
     outside = claim.layer != PROJECT and any(glob.startswith(("~", "/")) for glob in claim.paths)
-    return bool(claim.paths) and not outside and not any(check_guards.in_scope(claim, touched))
+    return bool(claim.paths) and not outside and not any(requirements.in_scope(claim, touched))
 
 
 def _day(seconds: float) -> str:

@@ -1,10 +1,8 @@
 """Decay: an agent's claim that nothing uses ranks lower in search, and then goes to review."""
 
-import os
-import re
 from collections.abc import Iterator
 
-from recall import files, ledger, locations, paths, usage
+from recall import ledger, locations, paths
 from recall.index import decay_ranks
 from recall.ledger import Used
 from recall.vault import decay, standing
@@ -13,8 +11,6 @@ from recall.vault.layers import Layer
 from recall.vault.reconcile import Change
 from recall_workflows.cycle.cycle_run import CycleEvent, Upkeep
 from recall_workflows.keep_going import surviving
-
-_LOG_LINE = re.compile(r"(?m)^(\d{4}-\d\d-\d\dT[\d:]{8}Z)\t[^\t\n]*\t(.*)\t(.*)\t(.*)\n")
 
 
 def lower_ranks(run: Upkeep) -> None:
@@ -74,6 +70,4 @@ def _last_uses(counted: dict[Used, str], logged: list[tuple[str, Used]]) -> dict
 
 
 def _logged() -> list[tuple[str, Used]]:
-    log = os.path.join(locations.data_folder(), usage.LOG_NAME)
-    text = b"".join(files.read(path) or b"" for path in (f"{log}.1", log)).decode(errors="replace")
-    return [(time, (repo, scope, name)) for time, scope, name, repo in _LOG_LINE.findall(text)]
+    return [(time, used) for time, _, used in ledger.logged()]

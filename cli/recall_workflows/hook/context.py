@@ -11,11 +11,9 @@ import time
 
 from recall import locations, usage
 from recall.index import claim_rows, watch
-from recall.instructions import rule_files
 from recall.record import Record
 from recall.vault import layers
 from recall.vault.claim import Claim
-from recall_adapters.held import words_key
 from recall_adapters.hook_protocol import CONTEXT_CAP, PROTOCOLS
 from recall_workflows.hook.session import Session
 
@@ -74,25 +72,28 @@ def at_start(session: Session, *, bare: bool = False) -> Context:
 
     Rules on record come first, then hand-written text, and then claims that bind no one.
     """
-    from recall_adapters.loading import WHOLE, LoadedFile
     from recall_workflows.hook import in_place
-    from recall_workflows.hook.delivery import BARE, STARTED, Delivery
 
     protocol, conversation = session.protocol, session.conversation
-    conversation.add([f"{STARTED} {session.folder}", *([BARE] if bare else [])])
+    conversation.add([f"{in_place.STARTED} {session.folder}", *([in_place.BARE] if bare else [])])
     here = in_place.names_in_repo(session, [os.path.join(session.folder, "")])
-    found = in_place.files_for(session, here)
+    found = [file for file in in_place.files_for(session, here) if in_place.has_text(session, file)]
     scopes = in_place.new_scopes(session, here) if any(here) else {}
+    files = [] if bare else _loaded_by(session)
+    if not (found or scopes):
+        return _claims_at_start(session, files, 0)
+    from recall.instructions.rule_files import DESCRIBED
+    from recall_adapters.loading import WHOLE, LoadedFile
+    from recall_workflows.hook.delivery import Delivery
+
     delivery = Delivery(session)
-    sources = delivery.sources([f for f in found if f.scope.mode != rule_files.DESCRIBED], scopes)
+    sources = delivery.sources([file for file in found if file.scope.mode != DESCRIBED], scopes)
     answer = delivery.answer(sources, 0)
     wanted = sum(answer.cost_of(s, lacking) for s in sources if (lacking := answer.lacking(s)))
-    files = [] if bare else _loaded_by(session)
     for source in sources:
         text = "".join(passage.text for passage in source.passages)
         files.append(LoadedFile(os.path.join(session.top or "", source.name), 0, WHOLE, text))
     context = _claims_at_start(session, files, wanted - answer.room if wanted else 0)
-    conversation.add(_key("start", *claim) for claim in context.whole)
     room = protocol.cap - protocol.cost(context.text)
     text = delivery.on_touch(found, scopes, here, room=room)
     return context._replace(
@@ -143,22 +144,26 @@ def _claims_at_start(session: Session, files: list[LoadedFile], reserved: int) -
     given = today, reserved, [tuple(file) for file in files]
     visible, name = session.layers(session.repo), f"start {session.agent}"
     table = claim_rows.prepared(session.db, visible, name, given, make)
-    return Context(*table.get(["text"]).get("text", ()))
+    context = Context(*table.get(["text"]).get("text", ()))
+    session.conversation.add(_key("start", *claim) for claim in context.whole)
+    return context
 
 
 def _claims_for_prompt(session: Session, prompt: str) -> str:
     conversation, found = session.conversation, _bearing_on(session, prompt)
-    given = conversation.given() if found else set()
+    if not found:
+        return ""
+    from recall_adapters import held
+
+    given = conversation.given()
     found = {c: line for c, line in found.items() if _key("start", c.scope, c.id) not in given}
     if any(claim.modality for claim in found):
-        from recall_adapters import held
-
         copies = held.copies(_loaded_by(session), found)
         whole = {path for path, each in copies.items() if any(copy.whole for copy in each)}
         found = {claim: line for claim, line in found.items() if claim.path not in whole}
     # Cut first, so that asking again does not dig up ever weaker matches.
-    new = [claim for claim in list(found)[:_MOST_ON_A_PROMPT] if words_key(claim) not in given]
-    conversation.add(map(words_key, new))
+    new = [claim for claim in list(found)[:_MOST_ON_A_PROMPT] if held.words_key(claim) not in given]
+    conversation.add(map(held.words_key, new))
     usage.record("prompt", session.top, [(claim.scope, claim.id) for claim in new])
     return "\n".join([_PROMPT_INTRO, *(found[claim] for claim in new)]) if new else ""
 

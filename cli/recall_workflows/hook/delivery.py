@@ -15,7 +15,7 @@ from recall_adapters import loading
 from recall_adapters.loading import LoadedFile
 from recall_workflows.hook import in_place
 from recall_workflows.hook.answer import Answer, Source
-from recall_workflows.hook.in_place import LEFT
+from recall_workflows.hook.in_place import BARE, LEFT, READ, STARTED
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,9 +24,6 @@ if TYPE_CHECKING:
 
     from recall.git.repo import Repo
     from recall_workflows.hook.session import Session
-
-STARTED, BARE, READ = "started", "bare", "read"
-"""Keys of a conversation: its first folder, that it loaded no file, and each file that it read."""
 
 _MOST_PASSAGES, _PASSAGES_ROOM = 3, 2500
 _USUAL_ITEM = 300

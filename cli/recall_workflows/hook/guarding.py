@@ -38,22 +38,20 @@ class Verdict(Record):
 def verdict(session: Session, call: ToolCall, warn: Callable[[str], None]) -> Verdict:
     """The strictest rule that the call breaks decides. Rules that only warn are all quoted."""
     asks: list[tuple[Repo | None, Claim, str]] = []
-    warnings, required = [], False
-    for repo, claims, own in _guards(session, call):
-        top = repo.top if repo else None
-        required = required or any(claim.require_commands for claim in claims)
-        for claim, fault in _faults(session, repo, claims, own, call, warn):
-            from recall_workflows.hook import guard_text
+    warnings = []
+    for repo, claim, fault in faults(session, call, warn):
+        from recall_workflows.hook import guard_text
 
-            if claim.level == WARN:
-                usage.record(WARN, top, [(claim.scope, claim.id)])
-                warnings.append(guard_text.warning(claim, fault))
-            elif claim.level == ASK and session.protocol.can_ask:
-                asks.append((repo, claim, guard_text.question(claim, fault)))
-            else:
-                usage.record("guard", top, [(claim.scope, claim.id)])
-                return Verdict(DENY, guard_text.refusal(claim, fault))
-    if required and call.edits:
+        top = repo.top if repo else None
+        if claim.level == WARN:
+            usage.record(WARN, top, [(claim.scope, claim.id)])
+            warnings.append(guard_text.warning(claim, fault))
+        elif claim.level == ASK and session.protocol.can_ask:
+            asks.append((repo, claim, guard_text.question(claim, fault)))
+        else:
+            usage.record("guard", top, [(claim.scope, claim.id)])
+            return Verdict(DENY, guard_text.refusal(claim, fault))
+    if call.edits and any(claim.require_commands for claim in session.guards_met()):
         session.conversation.add(f"{_EDITED} {time.time_ns()} {e.path}" for e in call.edits)
     if asks:
         for repo, claim, _ in asks:
@@ -72,7 +70,16 @@ def note_passed(session: Session, call: ToolCall) -> None:
             requirements.note_passed(repo.top, claims, own)
 
 
-def _faults(
+def faults(
+    session: Session, call: ToolCall, warn: Callable[[str], None]
+) -> Iterator[tuple[Repo | None, Claim, str]]:
+    """Each broken rule, with its repo and the words that complete "the rule ..."."""
+    for repo, claims, own in _guards(session, call):
+        for claim, fault in _faults_in(session, repo, claims, own, call, warn):
+            yield repo, claim, fault
+
+
+def _faults_in(
     session: Session,
     repo: Repo | None,
     claims: list[Claim],
@@ -80,7 +87,7 @@ def _faults(
     call: ToolCall,
     warn: Callable[[str], None],
 ) -> Iterator[tuple[Claim, str]]:
-    """Each broken rule, the strictest first, with the words that complete "the rule ..."."""
+    """The strictest come first."""
     checker = judge.Judge(repo.top if repo else None)
     left = sorted(claims, key=lambda claim: GUARD_LEVELS.index(claim.level))
     try:
@@ -91,7 +98,7 @@ def _faults(
         for claim, cause in checker.skipped.items():
             warn(f"a guard of {claim.id} was skipped: {cause}")
     requiring = [claim for claim in claims if claim.require_commands]
-    if repo and requiring and any(command.program == "git" for command in own):
+    if repo and requiring and any(command.program in ("git", "gh") for command in own):
         yield from _unmet(session, repo, requiring, own, call)
 
 

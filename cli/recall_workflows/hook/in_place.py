@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 SEEN, LEFT = "seen", "left"
 """Keys of a conversation: a source that was dealt with, and one that has text still unsent."""
+STARTED, BARE, READ = "started", "bare", "read"
+"""More keys: its first folder, that it loaded no file, and each file that it read."""
 
 _MOST_FOLDERS = 100
 
@@ -55,7 +57,13 @@ def files_for(session: Session, names: Sequence[str]) -> list[RuleFile]:
 
 
 def is_new(session: Session, file: RuleFile) -> bool:
-    return seen_key(file.name, file.mark) not in session.conversation.given()
+    unseen = seen_key(file.name, file.mark) not in session.conversation.given()
+    return unseen and has_text(session, file)
+
+
+def has_text(session: Session, file: RuleFile) -> bool:
+    """Whether it holds more than our own block."""
+    return bool(session.repo and Instructions(session.db, session.repo).has_text(file.name))
 
 
 def seen_key(name: str, mark: object) -> str:

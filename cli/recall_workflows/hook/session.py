@@ -8,7 +8,7 @@ from recall.git import repo as repos
 from recall.git.repo import Repo
 from recall.index import claim_rows
 from recall.index.claims_db import ClaimsDb
-from recall.vault import layers
+from recall.vault import layers, standing
 from recall.vault.claim import PROJECT, Claim
 from recall.vault.layers import Layer
 from recall_adapters.hook_protocol import PROTOCOLS
@@ -30,6 +30,7 @@ class Session:
         self.broken: list[Finding] = []
         """The claim files met while loading guards that cannot be read."""
         self._layers: dict[Repo | None, list[Layer]] = {}
+        self._guards: dict[tuple[Repo | None, bool], list[Claim]] = {}
 
     def __enter__(self) -> Session:
         return self
@@ -46,11 +47,15 @@ class Session:
     def guards(self, repo: Repo | None, *, personal: bool) -> list[Claim]:
         """The guarded claims that hold in `repo`: the user's own, or the project's."""
         chosen = [layer for layer in self.layers(repo) if (layer.name != PROJECT) == personal]
-        with ClaimsDb(repo) as other:
-            found = claim_rows.select_for_guards(self.db if repo == self.repo else other, chosen)
-        self.broken += [fault for fault in found.broken if fault not in self.broken]
-        if not found.claims:
-            return []
-        from recall.guard import judge
+        if (repo, personal) not in self._guards:
+            with ClaimsDb(repo) as other:
+                found = claim_rows.select_for_guards(
+                    self.db if repo == self.repo else other, chosen
+                )
+            self.broken += [fault for fault in found.broken if fault not in self.broken]
+            self._guards[repo, personal] = standing.guarding(found.claims)
+        return self._guards[repo, personal]
 
-        return judge.guarding(found.claims)
+    def guards_met(self) -> list[Claim]:
+        """All that `guards` has given so far."""
+        return [claim for claims in self._guards.values() for claim in claims]

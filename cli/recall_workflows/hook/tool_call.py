@@ -58,6 +58,10 @@ def of(event: Event) -> ToolCall:
             return ToolCall([], [], [path], [path] if whole else [])
         edits = event.edits()
         return ToolCall([], edits, [], [edit.path for edit in edits if edit.old is None])
+    return of_line(line, folder, powershell=event.text("tool_name") == "PowerShell")
+
+
+def of_line(line: str, folder: str, *, powershell: bool = False) -> ToolCall:
     if len(line) > limits.COMMAND_CHARACTERS:
         raise Refused(
             f"the command is over {limits.COMMAND_CHARACTERS:,} characters, so no guard read it;"
@@ -68,7 +72,7 @@ def of(event: Event) -> ToolCall:
 
     commands = run_by(line, folder)
     # To PowerShell a backslash parts a path. On Windows no event says which shell is meant.
-    if "\\" in line and (sys.platform == "win32" or event.text("tool_name") == "PowerShell"):
+    if "\\" in line and (sys.platform == "win32" or powershell):
         commands += run_by(line.replace("\\", "/"), folder)
     printing = [c for c in commands if c.program == "cat" and not c.outputs and "|" not in line]
     shown = [command.path(word) for command in printing for word in command.words[1:]]

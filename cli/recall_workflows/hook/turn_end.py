@@ -115,9 +115,8 @@ def _unmet(claim: Claim, turn: Turn) -> Iterator[tuple[str, str]]:
     from recall.guard import requirements
     from recall.guard.turn import changed_at
 
-    others = [*turn.changed, *turn.uncommitted]
-    lacking, cause = requirements.missing_paths(claim, turn.changed, others)
-    if lacking:
+    if lacking := requirements.missing_paths(claim, turn.changed, turn.uncommitted):
+        cause = next(requirements.in_scope(claim, turn.changed))
         wanted = " and ".join(f"`{glob}`" for glob in lacking)
         yield f"requires a change under {wanted} with one to {cause}", "Make it, or say why not."
     if claim.occasion == STOP:

@@ -49,7 +49,7 @@ def test_a_rename_is_followed(repo, step, old, new, said, now):
 def test_the_offered_command_supersedes_the_claim_and_keeps_its_fields(repo):
     text = 'Run `scripts/build.sh`, don\'t use $HOME or "x"; then `make lint`'
     flags = ["--must", "--why", "it's $(slow)", "--path", "src/api/**", "--priority", "high"]
-    flags += ["--subject", "build", "--relation", "tool", "--deny-command", "cc *"]
+    flags += ["--subject", "build", "--relation", "tool", "--deny-command", "cc -O0"]
     old = repo.recall("remember", text, *flags, "--json").records[0]
     repo.git("mv", "scripts/build.sh", "scripts/b.sh")
     repo.commit()

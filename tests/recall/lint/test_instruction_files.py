@@ -2,8 +2,9 @@
 
 import pytest
 
+from recall import glob_faults
 from recall.git import repo
-from recall.lint import bad_globs, rot
+from recall.lint import rot
 
 
 def found(box, files):
@@ -95,17 +96,19 @@ def test_lines_that_can_both_hold(box, name, text):
     "glob", ["*.{a,b", "a}/*", "src/[ab", "a[]", "[z-a]", "src\\*.py", "../a", "@(a|b)", "*.a, *.b"]
 )
 def test_a_malformed_glob(glob):
-    assert bad_globs.fault(glob)
+    assert glob_faults.fault(glob)
 
 
 @pytest.mark.parametrize(
     "glob", ["{a/*,b/{c,d}}/**", "!old/**", "app/[[...id]]/(shop)/*", "a\\[1/*", "[]a]", "a,b.txt"]
 )
 def test_a_sound_glob(glob):
-    assert not bad_globs.fault(glob)
+    assert not glob_faults.fault(glob)
 
 
 def test_a_claims_malformed_globs_are_named(box):
     box.claim("pref-a", "Keep out.", modality="must", paths=["*.{a,b"], deny_paths=["[ab"])
-    messages = [f["message"] for f in box.recall("lint", "--json").records]
-    assert sorted(message.split()[-1] for message in messages) == ["`deny_paths`", "`paths`"]
+    box.recall("compile")
+    for verb in ("lint", "check"):
+        found = {f["code"]: f["message"].split()[0] for f in box.recall(verb, "--json").records}
+        assert found.items() >= {("dead-guard", "`deny_paths`:"), ("bad-glob", "`paths`:")}

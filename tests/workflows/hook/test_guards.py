@@ -323,5 +323,6 @@ def test_a_slow_pattern_warns_and_stops_no_commit(box):
     box.write("a", STALLS_IT)
     box.git("add", "-A")
     assert [r["code"] for r in box.recall("check", "--staged", "--json").records] == [
-        "guard-skipped"
+        "guard-skipped",
+        "dead-guard",
     ]
