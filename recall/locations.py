@@ -138,11 +138,8 @@ def _resolved(path: str) -> str:
 
 def _digest(path: str) -> str:
     # hashlib loads OpenSSL, which takes a tenth of a warm search; CPython's own module does not.
-    for name in ("_sha2", "_sha256"):
-        try:
-            return str(__import__(name).sha256(os.fsencode(path)).hexdigest())
-        except ImportError:
-            continue
-    from hashlib import sha256
-
-    return sha256(os.fsencode(path)).hexdigest()
+    try:
+        module = __import__("_sha256" if sys.version_info < (3, 12) else "_sha2")
+    except ImportError:
+        module = __import__("hashlib")
+    return str(module.sha256(os.fsencode(path)).hexdigest())

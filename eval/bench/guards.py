@@ -14,7 +14,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from recall.guard import commands, edits, judge
+from recall.guard import commands, edits, judge, shell_edits
 from recall.guard.suggest import suggest
 from recall.vault.claim import COMMIT, PUSH, WARN, Claim
 
@@ -78,7 +78,7 @@ def _create_files(row: Row, top: Path) -> None:
 def _stops(claim: Claim, call: Row, top: str) -> bool:
     """Whether the call is refused or put to the user, after an edit and with nothing yet run."""
     run = commands.run_by(call.get("command", ""), top)
-    changes = [edit for command in run for edit in edits.by_command(command)]
+    changes = [edit for command in run for edit in shell_edits.by_command(command)]
     if "path" in call:
         changes.append(edits.FileEdit(str(Path(top, call["path"])), call.get("text", ""), None))
     waiting = _OCCASIONS.get(claim.occasion, ()) if claim.require_commands else ()

@@ -46,7 +46,7 @@ def unmet(top: str, claim: Claim, changes: Mapping[str, int]) -> tuple[list[str]
 
 def runs_first(command: str, occasion: str, line: str, folder: str) -> bool:
     """Whether `line` makes its commit or push only if `command` has just passed, as in `a && b`."""
-    from recall.guard.edits import by_command
+    from recall.guard.shell_edits import by_command
 
     chain: list[str] = []
     for part in line.split("&&"):

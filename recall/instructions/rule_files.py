@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 
-from recall import globs, markdown, paths
+from recall import globs, paths
 from recall.record import Record
 
 ALWAYS, BY_GLOB, DESCRIBED, MANUAL = "always", "globs", "described", "manual"
@@ -121,6 +121,8 @@ def frontmatter(text: str) -> dict[str, list[str]]:
 
     No YAML parser will do: Cursor writes `globs: *.ts` and `globs: {a,b}/**`, which are not YAML.
     """
+    from recall import markdown
+
     lines = text.split("\n")
     fields: dict[str, list[str]] = {}
     items: list[str] = []

@@ -12,7 +12,8 @@ from recall.git import worktrees
 from recall.git.repo import Repo
 from recall.guard import judge, requirements
 from recall.guard.commands import ShellCommand, forbidden
-from recall.guard.edits import FileEdit, by_command
+from recall.guard.edits import FileEdit
+from recall.guard.shell_edits import by_command
 from recall.vault.claim import STOP, Claim
 from recall_adapters.hook_protocol import Event
 from recall_adapters.notes import tool_calls

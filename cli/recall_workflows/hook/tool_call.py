@@ -68,7 +68,7 @@ def of_line(line: str, folder: str, *, powershell: bool = False) -> ToolCall:
             " split it"
         )
     from recall.guard.commands import run_by
-    from recall.guard.edits import by_command
+    from recall.guard.shell_edits import by_command
 
     commands = run_by(line, folder)
     # To PowerShell a backslash parts a path. On Windows no event says which shell is meant.

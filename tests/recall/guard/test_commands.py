@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from recall import globs
 from recall.guard.commands import forbidden, run_by
-from recall.guard.edits import by_command
+from recall.guard.shell_edits import by_command
 
 RUNS_IT = [
     "npm install",
