@@ -9,7 +9,7 @@ from itertools import chain, pairwise
 
 from recall import globs, paths
 from recall.guard import shell, wrappers
-from recall.guard.options import Arguments, is_option
+from recall.guard.options import Arguments, is_option, main_name
 from recall.guard.shell import Simple
 from recall.record import Record
 
@@ -89,13 +89,17 @@ class Matcher:
                 inner = command._replace(words=command.words[at:], wrapper=command)
                 guessed = Arguments(program, inner.words[1:])
                 self._wrapped.setdefault(guessed.program, []).append((inner, guessed))
-        # Most patterns are ruled out by a word that the whole line lacks.
+        # Most patterns are ruled out by a program or a word that the whole line lacks.
+        self._programs = {*self._by_program, *self._wrapped}
         self._seen: set[str] = set()
         for _, given in chain(self._all, *self._wrapped.values()):
             self._seen.update(given.options, given.words)
 
     def forbidden(self, pattern: str, allowed: Sequence[str] = ()) -> list[ShellCommand]:
         """A pattern such as `curl | sh` needs each of its parts."""
+        first = pattern.partition(" ")[0]
+        if first.isalnum() and main_name(_program(first)) not in self._programs:
+            return []  # Most end here, unparsed.
         parts = []
         for settings, wanted in _patterns(pattern):
             among = self._by_program.get(wanted.program, []) if wanted.program else self._all

@@ -120,6 +120,10 @@ def values(words: list[str], names: str) -> list[str]:
     return found
 
 
+def main_name(program: str) -> str:
+    return "pip" if program.rstrip("0123456789.") == "pip" else program
+
+
 class Arguments:
     """A command's words, in one spelling. `options` has each one as written and by its main name.
 
@@ -128,7 +132,7 @@ class Arguments:
     """
 
     def __init__(self, program: str, given: list[str]) -> None:
-        self.program = self.name = "pip" if program.rstrip("0123456789.") == "pip" else program
+        self.program = self.name = main_name(program)
         self.given, self.depth = given, 0
         self.options: set[str] = set()
         self.named: list[str] = []
