@@ -36,6 +36,9 @@ _BINARY = getattr(os, "O_BINARY", 0)
 _NEVER_WAIT = getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_NOCTTY", 0)
 
 
+_watchers: dict[int, Callable[[FileChange], None]] = {}
+
+
 class ChangedMeanwhile(Locked):
     """Someone else wrote the file between our read and our write. Theirs was kept."""
 
@@ -118,6 +121,15 @@ def replace(
     if new == old:
         return False
     real = os.path.realpath(path)
+    changed = _replace(path, real, old, new, mode, over_any)
+    if changed and (watcher := _watchers.get(get_ident())):
+        watcher(FileChange(real, old, new))
+    return changed
+
+
+def _replace(
+    path: str, real: str, old: bytes | None, new: bytes, mode: int | None, over_any: bool
+) -> bool:
     folder, name = os.path.split(real)
     temp = os.path.join(folder, f".{name[:50]}.{get_ident():x}.{os.getpid()}{_TEMP_SUFFIX}")
     try:
@@ -149,11 +161,28 @@ def replace(
 
 def remove(path: str, old: bytes) -> None:
     """Delete a file, provided that it still holds `old` or is gone already."""
+    watcher = _watchers.get(get_ident())
     try:
-        if not _retry_if_busy(lambda: _swap(path, old, None)) and os.path.lexists(path):
-            raise ChangedMeanwhile(path)
+        mode = stat.S_IMODE(os.stat(path).st_mode) if watcher and os.path.exists(path) else None
+        removed = _retry_if_busy(lambda: _swap(path, old, None))
     except OSError as error:
         raise unusable("remove", path, error) from error
+    if not removed and os.path.lexists(path):
+        raise ChangedMeanwhile(path)
+    if removed and watcher:
+        watcher(FileChange(os.path.realpath(path), old, None, mode))
+
+
+def watch(watcher: Callable[[FileChange], None]) -> bool:
+    """Tell `watcher` of each change that this thread makes, until `stop_watching`.
+
+    It gets the real path, and the mode of a removed file. False means that another is watching.
+    """
+    return _watchers.setdefault(get_ident(), watcher) is watcher
+
+
+def stop_watching() -> None:
+    del _watchers[get_ident()]
 
 
 class FileChange(Record):

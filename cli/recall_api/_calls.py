@@ -8,12 +8,16 @@ from recall import paths as places
 from recall import search as engine
 from recall.finding import Finding
 from recall.git import repo as repos
-from recall.vault.draft import NO_MODALITY, Draft
-from recall_api._results import Compiled, Hit, Remembered
+from recall.vault import revision
+from recall_api._results import Claim, Compiled, Hit, Line, Remembered
 from recall_workflows import compile_all, recovery
+from recall_workflows.claims import edit as editing
+from recall_workflows.claims import lookup, retiring
 from recall_workflows.claims import remember as recording
+from recall_workflows.claims.writing import Written
 
 _Folder = str | os.PathLike[str]
+_Layer = Literal["project", "private", "global"]
 
 
 def search(
@@ -43,7 +47,7 @@ def remember(
     text: str,
     *,
     repo: _Folder = ".",
-    layer: Literal["project", "private", "global"] = "project",
+    layer: _Layer = "project",
     modality: Literal["must", "must_not", "should", "should_not", "fact"] | None = None,
     why: str = "",
     title: str = "",
@@ -56,39 +60,80 @@ def remember(
     deny_commands: Sequence[str] = (),
     deny_paths: Sequence[str] = (),
     deny_text: Sequence[str] = (),
+    allow_commands: Sequence[str] = (),
+    guard_level: str = "",
+    require_commands: Sequence[str] = (),
+    require_before: str = "",
+    require_paths: Sequence[str] = (),
     source: str = "",
 ) -> Remembered:
     """Record a claim and compile it. The arguments are the flags of `recall remember`."""
-    draft = Draft(
-        text,
-        why=why,
-        title=title,
-        type=type,
-        modality=NO_MODALITY if modality == "fact" else modality or "",
-        priority=priority,
-        subject=subject,
-        relation=relation,
-        supersedes=_several(supersedes),
-        paths=_several(paths),
-        deny_commands=_several(deny_commands),
-        deny_paths=_several(deny_paths),
-        deny_text=_several(deny_text),
-    )
+    draft = revision.draft_of(text, locals())
     tree = repos.find(os.fspath(repo))
     undone = recovery.undo_killed_change(tree)
-    written = recording.remember(tree, draft, layer_name=layer, source=source)
-    claim, top = written.claim, tree.top if tree else None
-    return Remembered(
-        id=claim.id,
-        status=claim.status,
-        layer=claim.layer,
-        path=places.shown(claim.path, top),
-        statement=claim.statement,
-        changed=written.changed,
-        superseded=tuple(other.id for other in written.retired),
-        conflicts=tuple(other.id for other in written.decision.conflicts),
-        warnings=(*undone, *_lines([*written.remarks, *written.warnings], top)),
+    return _result(tree, recording.remember(tree, draft, layer_name=layer, source=source), undone)
+
+
+def edit(
+    id: str,
+    *,
+    text: str = "",
+    clear: Sequence[str] = (),
+    repo: _Folder = ".",
+    layer: _Layer | None = None,
+    modality: Literal["must", "must_not", "should", "should_not", "fact"] | None = None,
+    why: str = "",
+    title: str = "",
+    type: str = "",
+    priority: str = "",
+    subject: str = "",
+    relation: str = "",
+    supersedes: Sequence[str] = (),
+    paths: Sequence[str] = (),
+    deny_commands: Sequence[str] = (),
+    deny_paths: Sequence[str] = (),
+    deny_text: Sequence[str] = (),
+    allow_commands: Sequence[str] = (),
+    guard_level: str = "",
+    require_commands: Sequence[str] = (),
+    require_before: str = "",
+    require_paths: Sequence[str] = (),
+    source: str = "",
+) -> Remembered:
+    """Replace a claim with a copy. The arguments are the flags of `recall edit`."""
+    draft = revision.draft_of(text, locals())
+    tree = repos.find(os.fspath(repo))
+    undone = recovery.undo_killed_change(tree)
+    written = editing.edit(
+        tree, id, draft, clear=_several(clear), layer_name=layer or "", source=source
     )
+    return _result(tree, written, undone)
+
+
+def forget(
+    id: str, *, by: str = "", repo: _Folder = ".", layer: _Layer | None = None, source: str = ""
+) -> Remembered:
+    """Retire a claim. The result is that claim, or an agent's proposal to retire it."""
+    tree = repos.find(os.fspath(repo))
+    undone = recovery.undo_killed_change(tree)
+    [written] = retiring.forget(tree, [id], by=by, layer_name=layer or "", source=source)
+    return _result(tree, written, undone)
+
+
+def list_claims(
+    *,
+    repo: _Folder = ".",
+    layer: _Layer | None = None,
+    source_file: str = "",
+    path: str = "",
+    history: bool = False,
+) -> list[Claim]:
+    """The claims that apply here. `source_file` and `path` are `--from` and `--path`."""
+    tree = repos.find(os.fspath(repo))
+    rows = lookup.listed(tree, layer or "", source_file, path, history=history)
+    found = [{name: getattr(row.claim, name) for name in Claim.__annotations__} for row in rows]
+    top = tree.top if tree else None
+    return [Claim(**fields | {"path": places.shown(fields["path"], top)}) for fields in found]
 
 
 def compile(*, repo: _Folder = ".", dry_run: bool = False) -> Compiled:
@@ -98,6 +143,27 @@ def compile(*, repo: _Folder = ".", dry_run: bool = False) -> Compiled:
     plan, warnings = compile_all.preview(tree) if dry_run else compile_all.run(tree)
     changed = tuple(places.shown(target.name) for target in plan.changes)
     return Compiled(changed=changed, warnings=(*undone, *_lines(warnings, tree.top)))
+
+
+def _result(tree: repos.Repo | None, written: Written, undone: Sequence[str]) -> Remembered:
+    claim, top = written.claim, tree.top if tree else None
+    notes = _lines([*written.remarks, *written.warnings], top)
+    return Remembered(
+        id=claim.id,
+        status=claim.status,
+        layer=claim.layer,
+        path=places.shown(claim.path, top),
+        statement=claim.statement,
+        changed=written.changed,
+        superseded=tuple(other.id for other in written.retired),
+        conflicts=tuple(other.id for other in written.decision.conflicts),
+        warnings=(*undone, *notes, *written.side_effects),
+        related=tuple(other.id for other in written.related),
+        related_lines=tuple(
+            Line(path=places.shown(path, top), line=line, text=text)
+            for path, line, text in written.related_lines
+        ),
+    )
 
 
 def _several(values: Sequence[str]) -> tuple[str, ...]:

@@ -17,6 +17,43 @@ class Hit:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Claim:
+    """A claim's fields, as SCHEMA.md names them. One that it lacks is empty."""
+
+    id: str
+    status: str
+    layer: str
+    path: str
+    statement: str
+    why: str
+    title: str
+    type: str
+    modality: str
+    priority: str
+    subject: str
+    relation: str
+    source: str
+    paths: tuple[str, ...]
+    deny_commands: tuple[str, ...]
+    deny_paths: tuple[str, ...]
+    deny_text: tuple[str, ...]
+    allow_commands: tuple[str, ...]
+    guard_level: str
+    require_commands: tuple[str, ...]
+    require_before: str
+    require_paths: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Line:
+    """A hand-written line of an instruction file."""
+
+    path: str
+    line: int
+    text: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class Remembered:
     """The claim that holds what was said. `changed` is false if it was already there."""
 
@@ -29,6 +66,8 @@ class Remembered:
     superseded: tuple[str, ...]
     conflicts: tuple[str, ...]
     warnings: tuple[str, ...]
+    related: tuple[str, ...] = ()
+    related_lines: tuple[Line, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -16,7 +16,7 @@ from recall.git import repo as repos
 from recall.index import claim_rows
 from recall.index.state import KINDS
 from recall.tasks import capabilities
-from recall.vault.claim import ACTIVE, LAYERS, PROPOSED, Claim
+from recall.vault.claim import ACTIVE, LAYERS, PROPOSED, SUPERSEDED, Claim
 from recall_cli import output
 
 _Offer = Callable[[click.Context], Iterable[tuple[str, str]]]
@@ -57,6 +57,12 @@ def _agents(context: click.Context) -> Iterable[tuple[str, str]]:
     return [(agent.name, agent.title) for agent in agents.built_in()] + hook
 
 
+def _clearable(context: click.Context) -> Iterable[tuple[str, str]]:
+    from recall.vault.revision import CLEARABLE
+
+    return ((name, "") for name in CLEARABLE)
+
+
 def _among(values: Iterable[str]) -> _Offer:
     return lambda context: ((value, "") for value in values)
 
@@ -64,6 +70,9 @@ def _among(values: Iterable[str]) -> _Offer:
 _OFFERS: dict[str, _Offer] = {
     "show ID": partial(_ids, ()),
     "forget ID": partial(_ids, (ACTIVE, PROPOSED)),
+    "edit ID": partial(_ids, (ACTIVE,)),
+    "edit FIELD": _clearable,
+    "restore ID": partial(_ids, (SUPERSEDED,)),
     "remember ID": partial(_ids, (ACTIVE,)),
     "review ID": _to_review,
     "search KIND": _among(KINDS),

@@ -12,14 +12,14 @@ from recall.git import queries
 from recall.git.repo import Repo
 from recall.index import claim_rows
 from recall.secrets import surface
-from recall.vault import claim_store, lock
+from recall.vault import claim_store, layers, lock, undo_log
 from recall.vault.catalog import Catalog
 from recall.vault.claim import GLOBAL, PROJECT, SUPERSEDED, Claim
 from recall.vault.layers import Layer
 from recall.vault.reconcile import Change
 from recall_compiler.core import pages
 from recall_workflows import leaks
-from recall_workflows.claims import authorship, writing
+from recall_workflows.claims import authorship, undo, writing
 from recall_workflows.compile import project_files, user_files
 from recall_workflows.cycle import cycle_pages
 from recall_workflows.cycle.cycle_run import Upkeep
@@ -47,6 +47,7 @@ def purge(repo: Repo | None, claim_id: str, *, layer_name: str = "") -> Purged:
     if os.path.islink(path) or (layer.top and not paths.stays_in_tree(path, layer.top)):
         raise BadFile(path, 1, "the claim lies behind a link; delete the file that it leads to")
     with lock.locked(layer):
+        undo.erase(repo)
         data, own = files.read(path) or b"", claim_rows.load(repo, [layer], write=False).claims
         writing.store(layer, claim_store.prepare(layer, list(_unnamed(own, claim_id))))
         catalog = claim_rows.load(repo)
@@ -133,7 +134,8 @@ def _copies(layer: Layer, traces: list[bytes]) -> list[str]:
     own = (file for file in Path(layer.vault).rglob("*") if ".git" not in file.parts)
     found = [file for file in own if not layer.top or paths.stays_in_tree(str(file), layer.top)]
     found += Path(locations.data_folder(), "backups").rglob("*")
-    return sorted(str(file) for file in found if file.is_file() and _holds(file, traces))
+    found += Path(undo_log.folder(layers.global_layer())).rglob("*")  # If it is read-only.
+    return sorted({str(file) for file in found if file.is_file() and _holds(file, traces)})
 
 
 def _holds(file: Path, traces: list[bytes]) -> bool:

@@ -1,4 +1,4 @@
-"""Statements that say the same, or differ only in a value or a negation.
+"""Statements that say the same, or that nearly certainly contradict each other.
 
 A match found here is only a suggestion. It never supersedes a claim.
 """
@@ -7,6 +7,7 @@ import re
 from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
+from recall.english import changes, topics
 from recall.english.negation import negates
 from recall.english.sentences import first_clause
 from recall.english.stop_words import FILLER
@@ -16,7 +17,12 @@ from recall.vault.claim import Claim
 _MAX_WORDS = 80
 
 _TOKEN = re.compile(r"`[^`]+`|[\w@~/.$-]{0,200}\w[/+#%]*(?:'[a-z]+)?")
-_CASED = re.compile(r"(`[^`]+`|(?<!\S)-\w\b|(?<==)\w+)")
+# Code, flags, values after `=`, paths and file names, and names such as $HOME, my_id and myId.
+_CASED = re.compile(
+    r"(`[^`]+`|(?<!\S)--?\w+|(?<==)\w+|[$%]\w+"
+    r"|(?<![\w.])(?:\w*(?:[/_]|\.(?=[^\W\d]))[\w/.]*[\w/]|[a-z]+[A-Z]\w*))"
+)
+_CODE = re.compile(r"(`[^`]+`)")
 _FIGURE = re.compile(r"v?\d[\w.%-]*")
 _FIGURE_IN_CJK = r"(?<=[\u3040-\ud7af])\d[\d.]*|\d[\d.]{0,40}(?=[\u3040-\ud7af])"
 _LEAD_IN = re.compile(r"(?:in|on|for|when|if|before|after|during|under|at|with) [^,:]{1,60}[,:] ")
@@ -28,12 +34,17 @@ _OPPOSITES = {
     )
     for word in words.split()
 }
-# After one of these, a plain word is a choice among others: "indent WITH tabs".
-_BEFORE_A_VALUE = frozenset("use prefer is are be to with in on via as through from under".split())
+# A setting has one value: "Logs GO TO /var/log". Orders add up: "Use TypeScript", "Use Tailwind".
+_SETS = frozenset("is are be go goe live lie run listen default".split())
+_BEFORE_A_VALUE = frozenset("is are be to in on at via as through from under".split())
+_RIVALS = {
+    word.removesuffix("s") if len(word) > 3 else word: group
+    for word, group in topics.rival_groups().items()
+}
 
 
 class Pair(NamedTuple):
-    """`sure` is false where only a plain word differs, which often is no conflict at all."""
+    """`sure` is false where one name differs: a setting's value, or one of two rival tools."""
 
     claim: Claim
     other: Claim
@@ -43,12 +54,14 @@ class Pair(NamedTuple):
 class _Terms(NamedTuple):
     negated: bool
     words: tuple[str, ...]
-    code: frozenset[str]
+    names: frozenset[str]
 
 
 def gist(statement: str) -> str:
     """A statement without what cannot change its meaning: case, spacing, a closing stop."""
-    return " ".join(_folded(statement).split()).rstrip(".!。")
+    parts = _CODE.split(_folded(statement))
+    spaced = (part if place % 2 else re.sub(r"\s+", " ", part) for place, part in enumerate(parts))
+    return "".join(spaced).strip().rstrip(".!。")
 
 
 def _folded(statement: str) -> str:
@@ -60,30 +73,46 @@ def _folded(statement: str) -> str:
 def same_saying(claim: Claim, other: Claim) -> bool:
     """Whether two claims have the same words, the same negation and the same paths."""
     return (
-        gist(claim.statement) == gist(other.statement)
+        _letters(claim.statement) == _letters(other.statement)  # Quick, and rules out nearly all.
+        and gist(claim.statement) == gist(other.statement)
         and set(claim.paths) == set(other.paths)
         and _terms(claim).negated == _terms(other).negated
     )
 
 
+def _letters(statement: str) -> str:
+    return "".join(plain(statement).split()).rstrip(".!。")
+
+
 def probable(claim: Claim, others: Sequence[Claim]) -> list[Pair]:
     """The claims among `others` that `claim` probably contradicts."""
-    own = _terms(claim)
-    slots = {slot: (value, sure) for slot, value, sure in _slots(own)}
+    texts = [plain(other.statement) for other in others]
+    if (topic := changes.retracted(claim.statement)) is not None:
+        found = [o for o, text in zip(others, texts, strict=True) if _is_about(text, topic)]
+        found = [other for other in found if _may_conflict(claim, other)]
+        return [Pair(claim, found[0], True)] if len(found) == 1 else []
+    own, action = _terms(claim), changes.stance(claim.statement)[1]
+    slots = {slot: (value, sure) for slot, value, sure in _slots(claim, own)}
     longest = sorted((plain(word).removesuffix("s") for word in own.words), key=len)[-3:]
+    dropped, wording = changes.given_up(claim.statement), plain(claim.statement)
     pairs = []
-    for other in others:
+    for other, text in zip(others, texts, strict=True):
         # At most two words differ, so this cheap test passes every real match.
-        text = plain(other.statement)
-        if not any(word in text for word in longest) or not _may_conflict(claim, other):
-            continue
-        terms = _terms(other)
-        if len(terms.words) != len(own.words):
-            continue
-        for slot, value, sure in _slots(terms):
-            if slot in slots and slots[slot][0] != value:
-                pairs.append(Pair(claim, other, sure and slots[slot][1]))
-                break
+        alike = any(word in text for word in longest) and (
+            len(_terms(other).words) == len(own.words) or all(word in text for word in action)
+        )
+        differing = (
+            sure and slots[slot][1]
+            for slot, value, sure in (_slots(other, _terms(other)) if alike else ())
+            if slot in slots and slots[slot][0] != value
+        )
+        sure = next(differing, None)
+        if sure is None and (
+            _picks(other, text, dropped) or _picks(claim, wording, changes.given_up(text))
+        ):
+            sure = True
+        if sure is not None and _may_conflict(claim, other):
+            pairs.append(Pair(claim, other, sure))
     return pairs
 
 
@@ -91,15 +120,37 @@ def probable_pairs(claims: Sequence[Claim]) -> list[Pair]:
     """Each claim with the nearest earlier one that it probably contradicts."""
     seen: dict[Hashable, list[tuple[Claim, Hashable]]] = {}
     pairs: dict[Claim, Pair] = {}
-    for claim in sorted(claims, key=lambda claim: (claim.created, len(claim.id), claim.id)):
-        for slot, value, sure in _slots(_terms(claim)):
+    ordered = sorted(claims, key=lambda claim: (claim.created, len(claim.id), claim.id))
+    for claim in ordered:
+        for slot, value, sure in _slots(claim, _terms(claim)):
             earlier = seen.setdefault((claim.scope, slot), [])
             for other, other_value in reversed(earlier):
                 if other_value != value and _may_conflict(claim, other):
                     pairs.setdefault(claim, Pair(claim, other, sure))
                     break
             earlier.append((claim, value))
+    for place, claim in enumerate(ordered):
+        dropped = changes.given_up(claim.statement)
+        for at, other in enumerate(ordered) if dropped else ():
+            near = at != place and other.scope == claim.scope and _may_conflict(claim, other)
+            if near and _picks(other, plain(other.statement), dropped):
+                later, first = (claim, other) if at < place else (other, claim)
+                pairs.setdefault(later, Pair(later, first, True))
     return list(pairs.values())
+
+
+def _picks(claim: Claim, text: str, names: Sequence[tuple[str, ...]]) -> bool:
+    """Whether a claim, whose plain statement is `text`, says to use one of `names`."""
+    return not claim.modality.endswith("_not") and any(
+        name[0] in text and changes.chooses(text, name) for name in names
+    )
+
+
+def _is_about(text: str, stems: Sequence[str]) -> bool:
+    if not stems or not all(stem in text for stem in stems):
+        return False
+    words = {changes.stem(word.strip("`")) for word in _TOKEN.findall(text.replace("`", ""))}
+    return words.issuperset(stems) and changes.retracted(text) is None
 
 
 def _may_conflict(claim: Claim, other: Claim) -> bool:
@@ -122,14 +173,14 @@ def _terms(claim: Claim) -> _Terms:
     lead_in = _LEAD_IN.match(text)
     opening = lead_in[0] + first_clause(text[lead_in.end() :]) if lead_in else first_clause(text)
     negated = negates(opening) or claim.modality.endswith("_not")
-    words, code = [], set()
+    words, names = [], set(map(str.lower, re.findall(r"(?<=\s)[A-Z]\w+", claim.statement)))
     for match in _TOKEN.finditer(text):
         word = match[0]
         if word in FILLER:
             continue
         if word[0] == "`" or text[match.start() - 1] == "=":
             words.append(word.strip("`"))
-            code.add(words[-1])
+            names.add(words[-1])
         elif negates(word) and word.replace("'", "").isalpha():
             if match.start() >= len(opening):
                 words.append("not")
@@ -139,10 +190,12 @@ def _terms(claim: Claim) -> _Terms:
                 words.append(word[:-3])
         else:
             words.append(word.removesuffix("s") if len(word) > 3 and word.isalpha() else word)
-    return _Terms(negated, tuple(words), frozenset(code))
+            if word in names or not word.isalpha():
+                names.add(words[-1])
+    return _Terms(negated, tuple(words), frozenset(names))
 
 
-def _slots(terms: _Terms) -> Iterator[tuple[Hashable, Hashable, bool]]:
+def _slots(claim: Claim, terms: _Terms) -> Iterator[tuple[Hashable, Hashable, bool]]:
     """Yield (template, value, sure) for each part of a statement that could have another value.
 
     Two statements probably conflict if they have the same template and different values.
@@ -151,6 +204,9 @@ def _slots(terms: _Terms) -> Iterator[tuple[Hashable, Hashable, bool]]:
     yield ("negation", words), negated, True
     if len(words) > _MAX_WORDS:
         return
+    forbids, action = changes.stance(claim.statement)
+    if action:
+        yield ("stance", action), forbids or claim.modality.endswith("_not"), True
     if "not" in words:
         cut = words.index("not")
         yield ("swap", negated, tuple(sorted(words))), frozenset(words[cut:]), True
@@ -163,5 +219,11 @@ def _slots(terms: _Terms) -> Iterator[tuple[Hashable, Hashable, bool]]:
         # Prohibitions add up: "never edit gen/" and "never edit dist/" both hold.
         if negated or not place or words[place - 1] == "not":
             continue
-        if words[place - 1] in _BEFORE_A_VALUE or not word.isalpha() or word in terms.code:
-            yield ("word", template), word, False
+        if (group := _RIVALS.get(word.lower())) is not None:
+            yield ("rival", group, template), word.lower(), False
+        if word in terms.names:
+            yield ("case", word.lower(), template), word, False
+        is_set = words[0] == "set" or not _SETS.isdisjoint(words[1:place])
+        assigned = f"={word}" in claim.statement
+        if assigned or (is_set and words[place - 1] in _BEFORE_A_VALUE and word in terms.names):
+            yield ("value", template), word, False

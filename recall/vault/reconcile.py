@@ -8,12 +8,19 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from recall.errors import Refused
-from recall.vault import conflicts, standing
-from recall.vault.claim import ACTIVE, LAYERS, PRIORITIES, PROPOSED, SUPERSEDED, Claim, Identity
+from recall.vault import conflicts, revision, standing
+from recall.vault.claim import (
+    ACTIVE,
+    GUARD_FIELDS,
+    LAYERS,
+    PRIORITIES,
+    PROPOSED,
+    SUPERSEDED,
+    Claim,
+    Identity,
+)
 
-_RESTATABLE = (
-    "why", "title", "type", "modality", "priority", "deny_commands", "deny_paths", "deny_text"
-)  # fmt: skip
+_RESTATABLE = ("why", "title", "type", "modality", "priority", *GUARD_FIELDS)
 
 
 class Change(NamedTuple):
@@ -27,12 +34,14 @@ class Decision(NamedTuple):
     """`claim` is what the verb was about, as it stands once the changes are made.
 
     `held_for` are the person's claims that keep it a proposal; `doubts` are probable conflicts.
+    `original` is the claim that it is a copy of, whose file may hold more than a Claim does.
     """
 
     claim: Claim
     changes: Sequence[Change] = ()
     held_for: Sequence[Claim] = ()
     doubts: Sequence[Claim] = ()
+    original: Claim | None = None
 
     @property
     def conflicts(self) -> list[Claim]:
@@ -42,6 +51,14 @@ class Decision(NamedTuple):
 def applied(claims: Sequence[Claim], changes: Sequence[Change]) -> list[Claim]:
     changed = {change.new.path: change.new for change in changes}
     return [changed.pop(claim.path, claim) for claim in claims] + list(changed.values())
+
+
+def merged(changes: Sequence[Change]) -> list[Change]:
+    """One change for each file, in the place of its first."""
+    by_path: dict[str, Change] = {}
+    for old, new in changes:
+        by_path[new.path] = Change(by_path[new.path].old if new.path in by_path else old, new)
+    return [change for change in by_path.values() if change.old != change.new]
 
 
 def add(new: Claim, stated: Collection[str], claims: Sequence[Claim]) -> Decision:
@@ -63,10 +80,38 @@ def add(new: Claim, stated: Collection[str], claims: Sequence[Claim]) -> Decisio
             owned = _owned(same, new.source, new.created)
             return Decision(owned, [Change(same, owned)])
         named.append(same)
+    return _weighed(new, named, echoes, everywhere)._replace(original=same)
+
+
+def edit(new: Claim, old: Claim, claims: Sequence[Claim]) -> Decision:
+    """Put `new`, an edited copy, in the place of `old`. The same edit again adds nothing."""
+    if old.status == PROPOSED:
+        raise Refused(f"{old.id} is a proposal; accept or reject it first, with `recall review`")
+    later = [c for c in claims if c.scope == old.scope and old.id in c.supersedes]
+    later = [claim for claim in later if claim.status != SUPERSEDED]
+    for claim in later:
+        if revision.same_content(new, claim) and (claim.status == ACTIVE or not new.by_person):
+            return Decision(claim, held_for=[old] if claim.status == PROPOSED else [])
+    if old.status == SUPERSEDED:
+        successor = next((claim for claim in later if claim.status == ACTIVE), None)
+        fix = f"edit its successor, {successor.id}" if successor else "`recall restore` it first"
+        raise Refused(f"{old.id} is superseded; {fix}")
+    live = standing.live(claims)
+    named = [c for c in live if c.scope == old.scope and c.id in new.supersedes and c != old]
+    if revision.same_content(new, old) and not named:
+        return Decision(old)
+    return _weighed(new, [old, *named], [], live)._replace(original=old)
+
+
+def _weighed(
+    new: Claim, named: list[Claim], echoes: list[Claim], everywhere: Sequence[Claim]
+) -> Decision:
+    """Add `new` in the place of `named` and of its rivals, or propose that."""
+    revision.check_guards(new)
+    live = [claim for claim in everywhere if claim.scope == new.scope]
     losers = list(dict.fromkeys(named + _rivals(new, live)))
-    doubts = conflicts.probable(new, [claim for claim in everywhere if claim not in losers])
-    weaker = [c for c in everywhere if LAYERS.index(c.layer) > LAYERS.index(new.layer)]
-    contradicted = losers + _rivals(new, weaker) + [pair.other for pair in doubts]
+    doubts = _doubts(new, everywhere, losers)
+    contradicted = losers + _overridden(new, everywhere) + doubts
     if held_for := [c for c in dict.fromkeys(contradicted) if not standing.may_retire(new, c)]:
         targets = [c for c in dict.fromkeys(losers + held_for) if c.scope == new.scope]
         new = new._replace(status=PROPOSED, supersedes=_ids(targets))
@@ -75,7 +120,46 @@ def add(new: Claim, stated: Collection[str], claims: Sequence[Claim]) -> Decisio
         return Decision(new, changes, held_for)
     new = new._replace(supersedes=_ids(losers + echoes))
     changes = [Change(None, new), *(retire(claim, new.created) for claim in losers + echoes)]
-    return Decision(new, changes, doubts=[pair.other for pair in doubts])
+    return Decision(new, changes, doubts=doubts)
+
+
+def restore(claim: Claim, claims: Sequence[Claim], now: str, *, by_person: bool) -> Decision:
+    """Make a retired claim hold again. A successor stays, unless it has its identity or words."""
+    if claim.intent or claim.status == PROPOSED:
+        raise Refused(f"{claim.id} is only a proposal; `recall review` settles those")
+    others = [other for other in standing.live(claims) if other.path != claim.path]
+    live = [other for other in others if other.scope == claim.scope]
+    copies = [c for c in live if claim.status == SUPERSEDED and _repeats(claim, c)]
+    losers = list(dict.fromkeys(_rivals(claim, live) + copies))
+    if claim.status == ACTIVE and not losers:
+        return Decision(claim)
+    successors = [c for c in live if claim.id in c.supersedes and c not in losers]
+    doubts = _doubts(claim, others, losers)
+    affected = [claim, *losers, *successors, *doubts, *_overridden(claim, others)]
+    if not by_person and (theirs := next((c for c in affected if c.by_person), None)):
+        raise Refused(
+            f"that would override a person's word in {theirs.id};"
+            f" ask the user to run `recall restore {claim.id}` in their own terminal"
+        )
+    holding = {other.id for other in live}
+    names = tuple(name for name in claim.supersedes if name not in holding)
+    back = claim._replace(status=ACTIVE, supersedes=names, modified=now)
+    # It comes first, since it does not hold while a successor still names it.
+    changes = [Change(claim, back), *(retire(loser, now) for loser in losers)]
+    for other in successors:
+        rest = tuple(name for name in other.supersedes if name != claim.id)
+        changes.append(Change(other, other._replace(supersedes=rest)))
+    return Decision(back, changes, doubts=doubts)
+
+
+def _doubts(claim: Claim, others: Sequence[Claim], losers: Sequence[Claim]) -> list[Claim]:
+    pairs = conflicts.probable(claim, others)
+    return [pair.other for pair in pairs if pair.sure and pair.other not in losers]
+
+
+def _overridden(claim: Claim, others: Sequence[Claim]) -> list[Claim]:
+    rank = LAYERS.index(claim.layer)
+    return [other for other in _rivals(claim, others) if LAYERS.index(other.layer) > rank]
 
 
 def forget(claim: Claim, now: str, successor: Claim | None = None) -> Decision:
@@ -114,9 +198,8 @@ def accept(proposal: Claim, claims: Sequence[Claim], now: str, person: str) -> D
         supersedes=tuple(dict.fromkeys(proposal.supersedes + _ids(losers))),
         review_after="" if due else proposal.review_after,
     )
-    doubts = conflicts.probable(accepted, [claim for claim in live if claim not in losers])
     changes = [Change(proposal, accepted), *(retire(claim, now) for claim in losers)]
-    return Decision(accepted, changes, doubts=[pair.other for pair in doubts])
+    return Decision(accepted, changes, doubts=_doubts(accepted, live, losers))
 
 
 def replaced_by(proposal: Claim, claims: Sequence[Claim]) -> list[Claim]:
@@ -174,9 +257,9 @@ def merge_duplicates(claims: Sequence[Claim], now: str) -> list[Change]:
     """Of live claims that say exactly the same, keep one. No guard or stated identity is lost."""
     groups: dict[object, list[Claim]] = {}
     for claim in standing.live(claims):
-        force = (claim.modality, claim.expires, claim.deny_commands, claim.deny_paths)
+        force = (claim.modality, claim.expires, *(getattr(claim, name) for name in GUARD_FIELDS))
         saying = (claim.scope, conflicts.gist(claim.statement), frozenset(claim.paths))
-        groups.setdefault((saying, force, claim.deny_text), []).append(claim)
+        groups.setdefault((saying, force), []).append(claim)
     changes = []
     for group in groups.values():
         if len(group) == 1:
@@ -279,14 +362,21 @@ def _repeats(new: Claim, old: Claim) -> bool:
 
 
 def _restated(new: Claim, old: Claim, stated: Collection[str]) -> Claim:
-    """Saying a claim again changes only what is stated anew."""
+    """Saying a claim again changes only what is stated anew. A guard joins those that it has."""
     inherited = [name for name in _RESTATABLE if name not in stated]
-    inherited += ["topics", "distinct_from", "review_after", "expires"]
+    inherited += ["topics", "review_after", "expires"]
     if not new.stated_identity:
         inherited += ["subject", "relation", "derived"]
-    return new._replace(**{name: getattr(old, name) for name in inherited})
+    values = {name: getattr(old, name) for name in inherited}
+    for name in ("distinct_from", *GUARD_FIELDS):
+        if isinstance(getattr(old, name), tuple):
+            values[name] = revision.joined(getattr(old, name), getattr(new, name))
+    if not values.get("modality", new.modality):
+        values |= {name: getattr(new, name) for name in GUARD_FIELDS}  # A fact takes no guard.
+    return new._replace(**values)
 
 
 def _nothing_new(new: Claim, old: Claim) -> bool:
     same_fields = all(getattr(new, name) == getattr(old, name) for name in _RESTATABLE)
-    return same_fields and new.stated_identity == old.stated_identity
+    gains_lines = new.statement.count("\n") > old.statement.count("\n")
+    return same_fields and new.stated_identity == old.stated_identity and not gains_lines

@@ -23,7 +23,7 @@ from recall.errors import Refused
 from recall.git import repo as repos
 from recall.index import claim_rows
 from recall.vault import claim_store
-from recall_workflows.claims import review
+from recall_workflows.claims import retiring, review
 from support import Sandbox
 
 ACTIVE, PROPOSED, SUPERSEDED = "active", "proposed", "superseded"
@@ -140,7 +140,7 @@ class Vault(RuleBasedStateMachine):
     def forget(self, person, number):
         self.speaking(person)
         claim = self.pick(number, ACTIVE, PROPOSED, SUPERSEDED)
-        done = review.forget(self.repo, claim.id)
+        done = retiring.forget(self.repo, [claim.id])[0]
         if claim.status == ACTIVE and claim.by_person and not person:
             if not any(c.against == [claim] and not c.word for c in self.having(PROPOSED)):
                 self.claims.append(Known(done.claim.id, "", PROPOSED, False, against=[claim]))

@@ -4,36 +4,44 @@ import click
 
 from recall import paths
 from recall.git import repo as repos
-from recall.vault.claim import PROPOSED, SUPERSEDED
+from recall.vault.claim import SUPERSEDED
 from recall_cli import options, output
 from recall_cli.views import claims_view
 
 
 @click.command("forget", epilog="Example: recall forget pref-use-npm --by pref-use-pnpm")
-@click.argument("claim_id", metavar="ID")
+@click.argument("ids", nargs=-1, metavar="[ID]...")
+@click.option("--from", "sources", multiple=True, metavar="FILE", help="All imported from it.")
+@click.option("--path", "scopes", multiple=True, metavar="GLOB", help="All scoped to these files.")
 @click.option("--by", default="", metavar="ID", help="The claim that replaces it.")
 @click.option("--purge", is_flag=True, help="Delete it for good: for a leaked secret.")
 @options.personal
 @options.private
 @options.as_json
 def command(
-    claim_id: str, by: str, purge: bool, personal: bool, private: bool, as_json: bool
+    ids: tuple[str, ...],
+    sources: tuple[str, ...],
+    scopes: tuple[str, ...],
+    by: str,
+    purge: bool,
+    personal: bool,
+    private: bool,
+    as_json: bool,
 ) -> None:
-    """Retire a claim. Its file stays, marked superseded."""
-    from recall_workflows.claims.review import forget
+    """Retire claims. Their files stay, marked superseded."""
+    from recall_workflows.claims.retiring import forget
 
     repo, layer = repos.find(), options.layer_name(personal, private)
     if options.one_of(by=bool(by), purge=purge) == "purge":
-        _purge(repo, claim_id, layer, as_json)
+        if len(ids) != 1 or sources or scopes:
+            raise click.UsageError("--purge cannot be undone, so it takes exactly one id")
+        _purge(repo, ids[0], layer, as_json)
         return
-    written = forget(repo, claim_id, by=by, layer_name=layer)
-    verb = "proposed" if written.claim.status == PROPOSED else "superseded"
-    top = claims_view.top_of(repo)
-    claims_view.print_written(
-        verb if written.changed else "unchanged", written, top, as_json=as_json
-    )
-    if not written.changed and written.claim.status == SUPERSEDED:
-        output.hint("it was retired already")
+    for written in forget(repo, ids, sources=sources, scopes=scopes, by=by, layer_name=layer):
+        verb = claims_view.verb_of(written, "superseded")
+        claims_view.print_written(verb, written, claims_view.top_of(repo), as_json=as_json)
+        if not written.changed and written.claim.status == SUPERSEDED:
+            output.hint("it was retired already")
 
 
 def _purge(repo: repos.Repo | None, claim_id: str, layer: str, as_json: bool) -> None:

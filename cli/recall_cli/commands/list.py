@@ -19,6 +19,10 @@ from recall_cli.views import claims_view
 @click.option("--scope", default="", help="Only this layer or scope, such as project.")
 @click.option("--type", "kind", type=click.Choice(list(ID_PREFIXES)), help="Only this category.")
 @click.option("--modality", multiple=True, type=click.Choice(MODALITIES), help="Only such rules.")
+@click.option(
+    "--from", "sources", multiple=True, metavar="FILE", help="Only those imported from it."
+)
+@click.option("--path", "scopes", multiple=True, metavar="GLOB", help="Only those scoped to it.")
 @options.as_json
 def command(
     history: bool,
@@ -29,6 +33,8 @@ def command(
     scope: str,
     kind: str | None,
     modality: tuple[str, ...],
+    sources: tuple[str, ...],
+    scopes: tuple[str, ...],
     as_json: bool,
 ) -> None:
     """List the claims that apply here."""
@@ -45,6 +51,7 @@ def command(
         and kind in (None, row.claim.type)
         and (not modality or row.claim.modality in modality)
         and selection.matches(row.claim, subject=subject, relation=relation, scope=scope)
+        and selection.picked(row.claim, top, sources, scopes)
     ]
     width = max((len(row.claim.id) for row in rows), default=0)
     for row in rows:

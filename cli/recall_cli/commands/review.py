@@ -35,7 +35,7 @@ def command(
     """
     from recall_adapters.caller import calling_agent
     from recall_cli.views import review_view
-    from recall_workflows.claims import review
+    from recall_workflows.claims import review, undo
 
     if len(ids) != _ID_COUNTS[action]:
         raise click.UsageError(f"`{action}` takes {_TAKES[_ID_COUNTS[action]]}")
@@ -45,14 +45,16 @@ def command(
     if action in (None, "list"):
         terminal = sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()
         if terminal and not (action or as_json or calling_agent()):
-            review_view.ask(repo, layer)
+            with undo.recorded(repo, "review"):
+                review_view.ask(repo, layer)
         else:
             review_view.show(repo, layer, as_json=as_json)
         return
-    if action == "accept":
-        verb, written = "accepted", review.accept(repo, ids[0], layer_name=layer, to=to or "")
-    elif action == "reject":
-        verb, written = "rejected", review.reject(repo, ids[0], layer_name=layer)
-    else:
-        verb, written = "kept", review.keep(repo, ids[0], ids[1], layer_name=layer)
+    with undo.recorded(repo, "review"):
+        if action == "accept":
+            verb, written = "accepted", review.accept(repo, ids[0], layer_name=layer, to=to or "")
+        elif action == "reject":
+            verb, written = "rejected", review.reject(repo, ids[0], layer_name=layer)
+        else:
+            verb, written = "kept", review.keep(repo, ids[0], ids[1], layer_name=layer)
     claims_view.print_written(verb, written, claims_view.top_of(repo), as_json=as_json)

@@ -83,6 +83,7 @@ def _print_claim(found: Explained, top: str | None) -> None:
     output.say(f"  {claim.statement}", hang=2)
     _row("said by", ", ".join(filter(None, (claim.source, claim.created[:10]))))
     _row("why", claim.why)
+    _row("guard", claims_view.guard_of(claim))
     _row("from", claim.evidence)
     _row("written", _described(found.first_written))
     _row("committed", _described(found.commit))

@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING
 
 from recall import paths
 from recall.git.repo import Repo
-from recall.vault.claim import PROPOSED, SUPERSEDED, Claim
+from recall.vault.claim import GUARD_FIELDS, PROPOSED, SUPERSEDED, Claim
 from recall_cli import output
 
 if TYPE_CHECKING:
     from recall.vault.selection import Listed
     from recall_workflows.claims.writing import Written
+
+_LONGEST_LINE = 200
 
 
 def top_of(repo: Repo | None) -> str | None:
@@ -47,29 +49,77 @@ def standing_note(row: Listed) -> str:
     return row.claim.status if row.claim.status in (PROPOSED, SUPERSEDED) else ""
 
 
-def print_written(verb: str, written: Written, top: str | None, *, as_json: bool) -> None:
+def verb_of(written: Written, done: str) -> str:
+    """`done`, unless the write changed nothing or only made a proposal."""
+    if not written.changed:
+        return "unchanged"
+    return "proposed" if written.claim.status == PROPOSED else done
+
+
+def written_fields(verb: str, written: Written, top: str | None) -> dict[str, object]:
+    dropped = [
+        {"id": loss.claim.id, **loss.fields, "command": loss.command or None}
+        for loss in written.losses
+    ]
+    return {
+        **fields(written.claim, top),
+        "action": verb,
+        "superseded": [other.id for other in written.retired],
+        "conflicts": [other.id for other in written.decision.conflicts],
+        "targets": [f"{name}:{line}" for name, line in written.places],
+        "dropped": dropped,
+        "condensed": [other.id for other in written.condensed],
+    }
+
+
+def related_fields(written: Written, top: str | None) -> dict[str, object]:
+    lines = (line._replace(path=paths.shown(line.path, top)) for line in written.related_lines)
+    return {
+        "related": [other.id for other in written.related],
+        "related_lines": [line._asdict() for line in lines],
+        "related_claims": [
+            {"id": other.id, "statement": other.statement, "command": written.settling(other)}
+            for other in written.related
+        ],
+    }
+
+
+def print_written(
+    verb: str, written: Written, top: str | None, *, as_json: bool, related: bool = False
+) -> None:
     """The one line that says what happened, then every supersession and what is left to do."""
     claim = written.claim
-    places = [f"{name}:{line}" for name, line in written.places]
     if as_json:
-        output.record(
-            {
-                **fields(claim, top),
-                "action": verb,
-                "superseded": [other.id for other in written.retired],
-                "conflicts": [other.id for other in written.decision.conflicts],
-                "targets": places,
-            }
-        )
+        more = related_fields(written, top) if related else {}
+        output.record(written_fields(verb, written, top) | more)
     else:
-        landed = f" -> {', '.join(places)}" if places else ""
+        places = ", ".join(f"{name}:{line}" for name, line in written.places)
         style = "yellow" if claim.status == PROPOSED else "green" if written.changed else ""
+        landed = f" -> {places}" if places else ""
         output.say((style, verb), " ", ("bold", claim.id), f" {label(claim)}{landed}")
         for other in written.retired:
             output.say(f'superseded {other.id}: "{other.title}"')
+        for line in written.side_effects:
+            output.say(line)
     for message in _left_to_do(written):
         output.note(f"! {message}")
     output.warn_of(written.warnings, top)
+
+
+def print_related(written: Written, top: str | None, *, commands: bool) -> None:
+    for number, other in enumerate(written.related, 1):
+        output.say(f"related: {number}. ", ("bold", other.id), f' "{other.title}"')
+        if commands:
+            output.say(("dim", f"  if this replaces it: {written.settling(other)}"))
+    for path, line, text in written.related_lines:
+        output.say(f'related line: {paths.shown(path, top)}:{line} "{text[:_LONGEST_LINE]}"')
+
+
+def guard_of(claim: Claim) -> str:
+    """A claim's guard, as the flags that would give it."""
+    from recall.vault import revision
+
+    return revision.as_flags(revision.values(claim, GUARD_FIELDS))
 
 
 def _left_to_do(written: Written) -> list[str]:
@@ -90,4 +140,10 @@ def _left_to_do(written: Written) -> list[str]:
             )
         else:
             messages.append(f'differs from your {other.layer} claim {other.id}: "{other.title}"')
+    for old, new in written.decision.changes:
+        if old and claim.id in old.supersedes and claim.id not in new.supersedes:
+            messages.append(
+                f'{new.id} had replaced it, and still holds: "{new.title}";'
+                f" to retire that: {written.settling(new)}"
+            )
     return messages

@@ -5,7 +5,7 @@ import re
 
 from recall import machine
 from recall.errors import Refused, UsageError
-from recall.vault.claim import HUMAN, PROJECT
+from recall.vault.claim import HUMAN, PROJECT, PROPOSED, Claim
 from recall_adapters.caller import calling_agent
 
 
@@ -25,12 +25,24 @@ def source(layer_name: str, stated: str = "") -> str:
     return author if layer_name == PROJECT else f"{author}@{host or machine_name()}"
 
 
-def require_person(action: str) -> None:
-    if agent := calling_agent():
+def require_person(action: str, agent: str = "") -> None:
+    """`agent` names a caller that is known to be one, such as an MCP client."""
+    if agent := agent or calling_agent() or "":
         raise Refused(
             f"{action} is for a person, and this shell is {agent}'s;"
             " ask the user to run it in their own terminal"
         )
+
+
+def require_own_proposal(claim: Claim, agent: str = "") -> None:
+    """An agent may withdraw what it proposed. A capture may hold the person's own words."""
+    agent = agent or calling_agent() or ""
+    if claim.status != PROPOSED or not agent:
+        return
+    from recall.captures import inbox_claims
+
+    if claim.source.partition("@")[0] != agent or inbox_claims.is_captured(claim):
+        require_person(f"settling the proposal {claim.id}", agent)
 
 
 def machine_name() -> str:

@@ -3,22 +3,23 @@
 from collections.abc import Callable
 
 from recall import paths
-from recall.errors import NotARepository, Refused, UsageError, did_you_mean
+from recall.english import changes
+from recall.errors import NotARepository, Refused
 from recall.finding import Finding
 from recall.git.repo import Repo
 from recall.index import claim_rows
 from recall.lint import rot
-from recall.vault import claim_store, conflicts, layers, reconcile, standing
+from recall.vault import claim_store, conflicts, layers, reconcile, related, standing
 from recall.vault import draft as drafts
 from recall.vault.catalog import Catalog
-from recall.vault.claim import ACTIVE, GLOBAL, LAYERS, PRIVATE, PROJECT, SUPERSEDED, Claim
+from recall.vault.claim import ACTIVE, GLOBAL, GUARD_FIELDS, PRIVATE, PROJECT, SUPERSEDED, Claim
 from recall.vault.draft import Draft
 from recall.vault.layers import Layer
 from recall.vault.reconcile import Decision
-from recall_workflows.claims import authorship, private_folder, writing
+from recall_workflows.claims import authorship, lookup, private_folder, undo, writing
 from recall_workflows.claims.writing import Written
 
-ONLY_COUNTED = "only-counted"
+ONLY_COUNTED, RETRACTION = "only-counted", "retraction"
 
 Ask = Callable[[Claim], bool]
 """Given a claim that the new one probably contradicts, whether to replace it or keep both."""
@@ -33,28 +34,53 @@ def remember(
     ask: Ask | None = None,
 ) -> Written:
     """Record one claim. Without `ask`, a probable conflict is saved and reported."""
-    if layer_name not in LAYERS:
-        hint = did_you_mean(layer_name, LAYERS)
-        raise UsageError(f"`{layer_name}`{hint} is not a layer; use one of {', '.join(LAYERS)}")
+    lookup.check_layer(layer_name)
     draft = drafts.checked(draft)
     source = authorship.source(layer_name, source)
-    layer = _layer(repo, layer_name)
+    stated = draft.stated
+    insists = draft.modality or any(getattr(draft, name) for name in GUARD_FIELDS)
+    if not insists and changes.retracted(draft.statement) is not None:
+        draft = draft._replace(modality=drafts.NO_MODALITY, type=draft.type or "correction")
 
-    def decide(catalog: Catalog, now: str) -> Decision:
-        claims = _in_view(catalog, layer)
+    def decide(draft: Draft, catalog: Catalog, now: str) -> Decision:
+        claims = lookup.in_view(catalog, layer)
         own = standing.live([claim for claim in claims if claim.layer == layer.name])
         claim = drafts.to_claim(draft, source, now, own)
-        _check_supersedes(claim, layer, catalog)
-        return reconcile.add(claim_store.placed(claim, layer, catalog), draft.stated, claims)
+        check_supersedes(claim, layer, catalog)
+        return reconcile.add(claim_store.placed(claim, layer, catalog), stated, claims)
 
+    with undo.recorded(repo, "remember", source):
+        layer = _layer(repo, layer_name)
+        return write(repo, layer, draft, decide, ask)
+
+
+def write(
+    repo: Repo | None,
+    layer: Layer,
+    draft: Draft,
+    decide: Callable[[Draft, Catalog, str], Decision],
+    ask: Ask | None,
+) -> Written:
+    """Ask about probable conflicts, write a new or edited claim, and find what is near it."""
     if ask:
         # Asked before the lock is taken, since a person may think for a long time.
-        for other in decide(claim_rows.load(repo), writing.now()).doubts:
+        for other in decide(draft, claim_rows.load(repo), writing.now()).doubts:
             if other.scope == layer.scope and ask(other):
                 draft = draft._replace(supersedes=(*draft.supersedes, other.id))
             elif other.scope == layer.scope:
                 draft = draft._replace(distinct_from=(*draft.distinct_from, other.id))
-    written = writing.write(repo, layer, decide)
+    seen: list[Claim] = []
+
+    def decide_and_keep(catalog: Catalog, now: str) -> Decision:
+        seen[:] = catalog.claims
+        return decide(draft, catalog, now)
+
+    written = writing.write(repo, layer, decide_and_keep)
+    claim, retired = written.claim, {other.path for other in written.retired}
+    others = [c for c in standing.live(seen) if c.path not in retired and c.path != claim.path]
+    near = related.claims(claim, others, written.decision.conflicts)
+    lines = related.lines(claim, repo.top, [*near, *written.retired]) if repo else []
+    written = written._replace(related=near, related_lines=lines)
     return written._replace(remarks=_remarks(repo, written))
 
 
@@ -70,6 +96,13 @@ def _remarks(repo: Repo | None, written: Written) -> list[Finding]:
     """What may keep agents from following the new claim."""
     claim = written.claim
     found = rot.of_new_claim(repo, claim) if repo and claim.status == ACTIVE else []
+    if written.changed and not claim.modality and changes.retracted(claim.statement) is not None:
+        fix = "find it with `recall list`, and retire it with `recall forget ID`"
+        if written.related:
+            fix = f"if it means {written.related[0].id}: {written.settling(written.related[0])}"
+        message = f"this takes a rule back, so it binds no one; {fix}"
+        if not written.retired:
+            found.append(Finding(claim.path, claim.line, RETRACTION, message))
     if written.counted:
         message = (
             f"no room for {claim.id}: the block only counts it, so agents will not read it there;"
@@ -87,13 +120,7 @@ def _layer(repo: Repo | None, name: str) -> Layer:
     return private_folder.private_layer(repo) if name == PRIVATE else layers.project_layer(repo)
 
 
-def _in_view(catalog: Catalog, layer: Layer) -> list[Claim]:
-    """A claim is weighed against its own layer and the weaker ones, which it would override."""
-    weighed = LAYERS[LAYERS.index(layer.name) :]
-    return [claim for claim in catalog.claims if claim.layer in weighed]
-
-
-def _check_supersedes(new: Claim, layer: Layer, catalog: Catalog) -> None:
+def check_supersedes(new: Claim, layer: Layer, catalog: Catalog) -> None:
     for name in new.supersedes:
         own = [c for c in catalog.claims if c.id == name and c.scope == layer.scope]
         claim = own[0] if own else claim_store.find(catalog, name)

@@ -1,16 +1,15 @@
-"""Changing a claim's status: forgetting it, or settling a proposal or a probable conflict."""
+"""Settling a proposal or a probable conflict."""
 
 from collections.abc import Callable
 from typing import NamedTuple
 
-from recall.captures import inbox_claims
 from recall.errors import Refused
 from recall.finding import Finding
 from recall.git.repo import Repo
 from recall.index import claim_rows
-from recall.vault import claim_store, claimfile, layers, reconcile, standing
+from recall.vault import claim_store, layers, reconcile, standing
 from recall.vault.catalog import Catalog
-from recall.vault.claim import ACTIVE, GLOBAL, HUMAN, PROPOSED, SUPERSEDED, Claim
+from recall.vault.claim import GLOBAL, HUMAN, PROPOSED, SUPERSEDED, Claim
 from recall.vault.layers import HELD, Layer
 from recall.vault.reconcile import Decision
 from recall_adapters.caller import calling_agent
@@ -25,26 +24,6 @@ class Waiting(NamedTuple):
 
     claim: Claim
     replaces: list[Claim]
-
-
-def forget(repo: Repo | None, claim_id: str, *, by: str = "", layer_name: str = "") -> Written:
-    """Retire a claim, in favour of `by` if given. An agent can only propose that of a person's."""
-
-    def step(claim: Claim, layer: Layer, catalog: Catalog, now: str) -> Decision:
-        successor = _beside(claim, by, catalog) if by else None
-        if successor and successor.status != ACTIVE:
-            raise Refused(
-                f"{by} is {successor.status}, and only an active claim replaces another; name one"
-            )
-        source = authorship.source(layer.name)
-        if not claim.by_person:
-            _require_own_proposal(claim)
-        if source == HUMAN or not claim.by_person or claim.status == SUPERSEDED:
-            return reconcile.forget(claim, now, successor)
-        proposal = claim_store.placed(_wish_to_forget(claim, source, now), layer, catalog)
-        return reconcile.propose_forgetting(proposal, claim, catalog.claims)
-
-    return _write(repo, _find(repo, claim_id, layer_name)[0], claim_id, step)
 
 
 def accept(repo: Repo | None, claim_id: str, *, layer_name: str = "", to: str = "") -> Written:
@@ -76,7 +55,7 @@ def reject(repo: Repo | None, claim_id: str, *, layer_name: str = "") -> Written
             reconcile.require_proposed(claim)
         if claim.by_person:
             authorship.require_person("rejecting a person's claim")
-        _require_own_proposal(claim)
+        authorship.require_own_proposal(claim)
         return reconcile.forget(claim, now)
 
     layer, claim = _find(repo, claim_id, layer_name, held=True)
@@ -108,13 +87,6 @@ def waiting(repo: Repo | None) -> tuple[list[Waiting], list[Finding]]:
     ]
     due = [Waiting(c, []) for c in standing.live(catalog.claims) if reconcile.is_due(c, now)]
     return proposals + due, catalog.broken + held.broken
-
-
-def _require_own_proposal(claim: Claim) -> None:
-    """An agent may withdraw what it proposed. A capture may hold the person's own words."""
-    own = claim.source.partition("@")[0] == calling_agent() and not inbox_claims.is_captured(claim)
-    if claim.status == PROPOSED and not own:
-        authorship.require_person(f"settling the proposal {claim.id}")
 
 
 def _held(repo: Repo | None) -> Catalog:
@@ -151,22 +123,3 @@ def _beside(claim: Claim, other_id: str, catalog: Catalog) -> Claim:
     if other == claim:
         raise Refused(f"{claim.id} is named twice; name two different claims")
     return other
-
-
-def _wish_to_forget(claim: Claim, source: str, now: str) -> Claim:
-    statement = f"Forget {claim.id}."
-    return Claim(
-        id=f"cor-forget-{claim.id}"[:100].replace("/", "-").replace("\\", "-"),
-        statement=statement,
-        title=claimfile.short_title(statement),
-        type="correction",
-        subject=claim.id,
-        relation="forget",
-        derived=True,
-        status=PROPOSED,
-        intent="forget",
-        supersedes=(claim.id,),
-        source=source,
-        created=now,
-        modified=now,
-    )

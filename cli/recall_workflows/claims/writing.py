@@ -4,22 +4,26 @@
 """
 
 import os
+import shlex
 from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from recall import paths
+from recall import files, paths
 from recall.files import FileChange
 from recall.finding import Finding
 from recall.git.repo import Repo
 from recall.index import claim_rows
-from recall.vault import claim_store, claimfile, collisions, lock, reconcile
+from recall.vault import claim_store, claimfile, collisions, frontmatter, lock, reconcile, revision
 from recall.vault.catalog import Catalog
-from recall.vault.claim import GLOBAL, SUPERSEDED, Claim
+from recall.vault.claim import ACTIVE, GLOBAL, SUPERSEDED, Claim
 from recall.vault.layers import Layer
 from recall.vault.reconcile import Change, Decision
+from recall.vault.related import Line
+from recall.vault.revision import Loss
 from recall_compiler.plan import Plan
 from recall_workflows import leaks
+from recall_workflows.claims import condensing
 from recall_workflows.compile import project_files, user_files
 
 Decide = Callable[[Catalog, str], Decision]
@@ -36,6 +40,10 @@ class Written(NamedTuple):
     counted: bool = False
     remarks: Sequence[Finding] = ()
     """From `remember`: what may keep agents from following the claim."""
+    condensed: Sequence[Claim] = ()
+    """Other rules that the blocks had to shorten, or now only count."""
+    related: Sequence[Claim] = ()
+    related_lines: Sequence[Line] = ()
 
     @property
     def claim(self) -> Claim:
@@ -54,6 +62,37 @@ class Written(NamedTuple):
             if new.status == SUPERSEDED and new.path != self.claim.path
         ]
 
+    @property
+    def losses(self) -> list[Loss]:
+        """The guards, scopes and reasons that stopped holding with this write."""
+        changes = self.decision.changes
+        heir = next((new for _, new in changes if new.status == ACTIVE), None)
+        heir = self.claim if self.claim.status == ACTIVE else heir
+        return [
+            loss
+            for old, new in changes
+            if old and old.status == ACTIVE and new.status == SUPERSEDED
+            if (loss := revision.loss(old, heir)).fields
+        ]
+
+    @property
+    def side_effects(self) -> list[str]:
+        """What else agents lose by this write, with the commands that would keep it."""
+        lines = []
+        for loss in self.losses:
+            lines.append(f"dropped with {loss.claim.id}: {revision.as_flags(loss.fields)}")
+            lines += [f"  to keep that: {loss.command}"] if loss.command else []
+        if self.condensed:
+            ids = ", ".join(claim.id for claim in self.condensed)
+            lines.append(f"condensed to make room: {ids}; raise `budget` to keep them whole")
+        return lines
+
+    def settling(self, other: Claim) -> str:
+        """The command that retires `other`, now that this claim says something else."""
+        replaces = other.scope == self.claim.scope and self.claim.status == ACTIVE
+        by = ["--by", self.claim.id] if replaces else []
+        return shlex.join(["recall", "forget", other.id, *by, *revision.layer_flags(other)])
+
 
 def now() -> str:
     return claimfile.timestamp(datetime.now(UTC))
@@ -66,20 +105,36 @@ def write(
 
     `details` gives, by path, the markdown that goes below a new claim's statement.
     """
+    return write_each(repo, layer, [decide], details=details)[0]
+
+
+def write_each(
+    repo: Repo | None,
+    layer: Layer,
+    steps: Sequence[Decide],
+    *,
+    details: Mapping[str, str] | None = None,
+) -> list[Written]:
+    """`write` for several decisions, all or none. Each sees the changes of those before it."""
     if not os.path.isdir(os.path.join(layer.vault, lock.STATE_FOLDER)):
         # A refusal must not leave even the lock's folder behind.
-        _prepare(repo, layer, decide, details)
+        _prepare(repo, layer, steps, details)
     with lock.locked(layer):
-        written, writes, plan = _prepare(repo, layer, decide, details)
+        results, writes, plan = _prepare(repo, layer, steps, details)
         claim_store.write(writes)
         if plan is None:
-            return written
+            return results
         told = project_files.apply(repo, plan) if repo and layer.top else user_files.apply(plan)
-    return written._replace(
-        places=[(paths.shown(name), line) for name, line in plan.places(written.claim.id)],
-        warnings=list(dict.fromkeys([*told, *written.warnings])),
-        counted=plan.counted(written.claim.id),
-    )
+    for number, written in enumerate(results):
+        if written.claim.status != SUPERSEDED:
+            places = [(paths.shown(name), line) for name, line in plan.places(written.claim.id)]
+            results[number] = written._replace(
+                places=places, counted=plan.counted(written.claim.id)
+            )
+    own, last = {written.claim.path for written in results}, results.pop()
+    condensed = [claim for claim in condensing.newly_condensed(plan) if claim.path not in own]
+    warnings = list(dict.fromkeys([*told, *last.warnings]))
+    return [*results, last._replace(warnings=warnings, condensed=condensed)]
 
 
 def store(layer: Layer, writes: Sequence[FileChange], plan: Plan | None = None) -> list[Finding]:
@@ -103,23 +158,46 @@ def repair_collision(layer: Layer, catalog: Catalog, collision: collisions.Colli
 
 
 def _prepare(
-    repo: Repo | None, layer: Layer, decide: Decide, details: Mapping[str, str] | None
-) -> tuple[Written, list[FileChange], Plan | None]:
+    repo: Repo | None, layer: Layer, steps: Sequence[Decide], details: Mapping[str, str] | None
+) -> tuple[list[Written], list[FileChange], Plan | None]:
     catalog, moment = claim_rows.load(repo), now()
     # Also retire any claim that a hand edit or a killed writer left half superseded.
     own = [claim for claim in catalog.claims if claim.scope == layer.scope]
     leftovers = reconcile.unfinished(own, moment)
-    catalog = catalog._replace(claims=reconcile.applied(catalog.claims, leftovers))
-    decision = decide(catalog, moment)
-    changes = [*leftovers, *decision.changes]
+    after = catalog._replace(claims=reconcile.applied(catalog.claims, leftovers))
+    results: list[Written] = []
+    for decide in steps:
+        decision = decide(after, moment)
+        after = after._replace(claims=reconcile.applied(after.claims, decision.changes))
+        changes = [*(() if results else leftovers), *decision.changes]
+        results.append(Written(decision, changes, (), ()))
+    changes = reconcile.merged([change for written in results for change in written.changes])
     writes = claim_store.prepare(layer, changes, details)
-    decision = decision._replace(claim=claim_store.located(decision.claim, writes))
+    for number, written in enumerate(results):
+        claim, original = written.claim, written.decision.original
+        if original:
+            writes = [_copied(original, claim) if w.path == claim.path else w for w in writes]
+        located = claim_store.located(claim, writes)
+        results[number] = written._replace(decision=written.decision._replace(claim=located))
     plan = None
-    after = catalog._replace(claims=reconcile.applied(catalog.claims, decision.changes))
     if repo and layer.top:
         plan = project_files.prepare(repo, after)
     elif layer.name == GLOBAL:
         plan = user_files.prepare(after)
     # A project's compile reports the broken claim files itself.
     broken = [] if repo and layer.top else catalog.broken
-    return Written(decision, changes, (), broken + leaks.before_write(writes, plan)), writes, plan
+    results[-1] = results[-1]._replace(warnings=broken + leaks.before_write(writes, plan))
+    return results, writes, plan
+
+
+def _copied(original: Claim, copy: Claim) -> FileChange:
+    """The copy's file, with the notes and the user's own fields that the original's has."""
+    data = files.read(original.path) or b""
+    created = claim_store.created(copy, claimfile.details(data, original.path))
+    fields = frontmatter.parse(files.decode(data, original.path), original.path).fields
+    own = {key: value for key, value in fields.items() if key not in claimfile.FIELDS and value}
+    if not own:
+        return created
+    return created._replace(
+        new=frontmatter.edit(files.decode(created.new), copy.path, own).encode()
+    )

@@ -36,13 +36,15 @@ def server(box, name, **options):
     assert (result.code, result.out) == (0, "")
 
 
-def test_the_four_tools_answer(box):
+def test_the_tools_answer(box):
     box.write("docs/queue.md", "# Queue\n\nWe dropped Redis.\n")
     with server(box, "codex-mcp-client") as (ask, call):
         hints = {
             t["name"]: t["annotations"].get("readOnlyHint") for t in ask("tools/list")["tools"]
         }
-        assert hints == {"search": True, "remember": None, "show": True, "context": True}
+        assert hints == dict.fromkeys(("search", "list", "show", "context"), True) | dict.fromkeys(
+            ("remember", "edit", "forget")
+        )
         assert call("search", query="why drop redis")["hits"][0]["path"] == "docs/queue.md"
         assert call("search", query="zebra")["unknown_words"] == ["zebra"]
         added = call("remember", text="Use pnpm", why="the lockfile", deny_text=["npm i"])

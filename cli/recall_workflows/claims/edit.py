@@ -1,0 +1,42 @@
+"""`edit`: supersede a claim with a copy that keeps every field which is not named."""
+
+from collections.abc import Collection
+
+from recall.errors import UsageError
+from recall.git.repo import Repo
+from recall.vault import claim_store, layers, reconcile, revision
+from recall.vault.catalog import Catalog
+from recall.vault.draft import Draft
+from recall.vault.reconcile import Decision
+from recall_workflows.claims import authorship, lookup, remember, undo
+from recall_workflows.claims.writing import Written
+
+
+def edit(
+    repo: Repo | None,
+    claim_id: str,
+    changes: Draft,
+    *,
+    clear: Collection[str] = (),
+    layer_name: str = "",
+    source: str = "",
+    ask: remember.Ask | None = None,
+) -> Written:
+    """An empty field of `changes` is kept. An agent only proposes an edit of a person's claim."""
+    if not (changes.stated or clear):
+        raise UsageError("nothing to change; give the new text, or a field such as --why")
+    [found] = lookup.find(repo, [claim_id], layer_name)
+    layer = next(layer for layer in layers.visible(repo) if layer.name == found.layer)
+    # One account's claim stays out of the others' sight.
+    part = layers.account_part(layer, layers.account_at(found.path)) if not layer.top else layer
+    author = authorship.source(layer.name, source)
+
+    def decide(changes: Draft, catalog: Catalog, now: str) -> Decision:
+        old = claim_store.find(lookup.within(catalog, layer), claim_id)
+        new = revision.edited(old, changes._replace(supersedes=()), clear, author, now)
+        new = claim_store.placed(new._replace(supersedes=changes.supersedes), part, catalog)
+        remember.check_supersedes(new, layer, catalog)
+        return reconcile.edit(new, old, lookup.in_view(catalog, layer))
+
+    with undo.recorded(repo, "edit", author):
+        return remember.write(repo, layer, changes, decide, ask)

@@ -1,0 +1,121 @@
+"""`forget` and `restore`: retire claims, and bring them back."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from recall.errors import Refused, UsageError
+from recall.git.repo import Repo
+from recall.index import claim_rows
+from recall.vault import claim_store, claimfile, layers, reconcile, selection
+from recall.vault.catalog import Catalog
+from recall.vault.claim import ACTIVE, HUMAN, PROPOSED, SUPERSEDED, Claim
+from recall.vault.layers import Layer
+from recall.vault.reconcile import Decision
+from recall_workflows.claims import authorship, lookup, undo, writing
+from recall_workflows.claims.writing import Written
+
+_Step = Callable[[Claim, Layer, Catalog, str], Decision]
+
+
+def forget(
+    repo: Repo | None,
+    ids: Sequence[str] = (),
+    *,
+    sources: Sequence[str] = (),
+    scopes: Sequence[str] = (),
+    by: str = "",
+    layer_name: str = "",
+    source: str = "",
+) -> list[Written]:
+    """Retire claims, in favour of `by` if given. An agent can only propose that of a person's.
+
+    They are named by `ids`, or picked by the files that they came from and by their `paths`.
+    """
+    picking = bool(sources or scopes)
+    if picking == bool(ids):
+        raise UsageError("say what to forget: either ids, or --from FILE and --path GLOB")
+    if not all((*sources, *scopes)):
+        raise UsageError("--from and --path cannot be empty; name a file or a glob")
+
+    def step(claim: Claim, layer: Layer, catalog: Catalog, now: str) -> Decision:
+        successor = claim_store.find(lookup.within(catalog, layer), by) if by else None
+        if successor == claim:
+            raise Refused(f"{claim.id} is named twice; name two different claims")
+        if successor and successor.status != ACTIVE:
+            raise Refused(
+                f"{by} is {successor.status}, and only an active claim replaces another; name one"
+            )
+        author = authorship.source(layer.name, source)
+        if not claim.by_person and author != HUMAN:
+            authorship.require_own_proposal(claim, author.partition("@")[0])
+        if author == HUMAN or not claim.by_person or claim.status == SUPERSEDED:
+            return reconcile.forget(claim, now, successor)
+        proposal = claim_store.placed(_wish_to_forget(claim, author, now), layer, catalog)
+        return reconcile.propose_forgetting(proposal, claim, catalog.claims)
+
+    if picking:
+        claims = [c for c in _picked(repo, sources, scopes, layer_name) if c.id != by]
+    else:
+        claims = lookup.find(repo, ids, layer_name)
+    with undo.recorded(repo, "forget", source):
+        return _write(repo, claims, step)
+
+
+def restore(repo: Repo | None, ids: Sequence[str], *, layer_name: str = "") -> list[Written]:
+    """Make retired claims hold again, with all their fields."""
+
+    def step(claim: Claim, layer: Layer, catalog: Catalog, now: str) -> Decision:
+        by_person = authorship.source(layer.name) == HUMAN
+        return reconcile.restore(claim, lookup.in_view(catalog, layer), now, by_person=by_person)
+
+    claims = lookup.find(repo, ids, layer_name)
+    with undo.recorded(repo, "restore"):
+        return _write(repo, claims, step)
+
+
+def _picked(
+    repo: Repo | None, sources: Sequence[str], scopes: Sequence[str], layer_name: str
+) -> list[Claim]:
+    top = repo.top if repo else None
+    claims = [claim for claim in claim_rows.load(repo).claims if layer_name in ("", claim.layer)]
+    claims = [claim for claim in claims if selection.picked(claim, top, sources, scopes)]
+    if not claims:
+        raise Refused("no claim matches; `recall list --json` shows each one's evidence and paths")
+    # With all of them retired, one is still written, which finishes a compile that was cut short.
+    return [claim for claim in claims if claim.status != SUPERSEDED] or claims[:1]
+
+
+def _write(repo: Repo | None, claims: Sequence[Claim], step: _Step) -> list[Written]:
+    def decide(claim_id: str, layer: Layer, catalog: Catalog, now: str) -> Decision:
+        claim = claim_store.find(lookup.within(catalog, layer), claim_id)
+        return step(claim, layer, catalog, now)
+
+    steps = {
+        layer: [partial(decide, claim.id, layer) for claim in own]
+        for layer in layers.visible(repo)
+        if (own := [claim for claim in claims if claim.layer == layer.name])
+    }
+    if len(steps) > 1:  # A refusal in one layer must come before a write in another.
+        catalog = claim_rows.load(repo)
+        for each in (each for own in steps.values() for each in own):
+            each(catalog, writing.now())
+    return [done for layer, own in steps.items() for done in writing.write_each(repo, layer, own)]
+
+
+def _wish_to_forget(claim: Claim, source: str, now: str) -> Claim:
+    statement = f"Forget {claim.id}."
+    return Claim(
+        id=f"cor-forget-{claim.id}"[:100].replace("/", "-").replace("\\", "-"),
+        statement=statement,
+        title=claimfile.short_title(statement),
+        type="correction",
+        subject=claim.id,
+        relation="forget",
+        derived=True,
+        status=PROPOSED,
+        intent="forget",
+        supersedes=(claim.id,),
+        source=source,
+        created=now,
+        modified=now,
+    )

@@ -1,0 +1,215 @@
+"""Edited copies of a claim, and what is lost when one claim takes another's place."""
+
+import shlex
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from recall.english import wording
+from recall.errors import UsageError, did_you_mean
+from recall.vault import claimfile
+from recall.vault import draft as drafts
+from recall.vault.claim import ACTIVE, GUARD_FIELDS, PROJECT, Claim
+from recall.vault.draft import NO_MODALITY, Draft
+
+FLAGS = {
+    "deny_commands": "--deny-command",
+    "deny_paths": "--deny-path",
+    "deny_text": "--deny-text",
+    "require_commands": "--require-command",
+    "require_paths": "--require-path",
+    "allow_commands": "--allow-command",
+    "guard_level": "--level",
+    "require_before": "--before",
+    "paths": "--path",
+    "why": "--why",
+}
+"""The fields that no command drops without a word, and the flags that set them."""
+CLEARABLE = (
+    *FLAGS, "title", "priority", "subject", "relation", "topics", "distinct_from", "evidence",
+    "review_after", "expires",
+)  # fmt: skip
+_BOOKKEEPING = ("id", "status", "source", "supersedes", "created", "modified", "path", "line")
+_EDITABLE = [name for name in Draft._fields if name != "supersedes"]
+
+Fields = dict[str, tuple[str, ...]]
+
+
+class Loss(NamedTuple):
+    """What `claim` had, and its `heir`, if it has one, lacks."""
+
+    claim: Claim
+    heir: Claim | None
+    fields: Fields
+
+    @property
+    def command(self) -> str:
+        """The command that brings it back. It never overwrites the heir's own reason."""
+        if self.heir is None:
+            return shlex.join(["recall", "restore", self.claim.id, *layer_flags(self.claim)])
+        fields = {k: v for k, v in self.fields.items() if k != "why" or not self.heir.why}
+        words = ["recall", "edit", self.heir.id, *layer_flags(self.heir)]
+        if not self.heir.modality and set(fields).intersection(GUARD_FIELDS):
+            words.append("--should")
+        return f"{shlex.join(words)} {as_flags(fields)}" if fields else ""
+
+
+def layer_flags(claim: Claim) -> list[str]:
+    return [] if claim.layer == PROJECT else [f"--{claim.layer}"]
+
+
+def values(claim: Claim, names: Collection[str] = FLAGS) -> Fields:
+    """Those of the fields `names` that the claim has, each as a list."""
+    found = {name: getattr(claim, name) for name in names}
+    return {name: (v,) if isinstance(v, str) else v for name, v in found.items() if v}
+
+
+def as_flags(fields: Fields) -> str:
+    """Fields as they are typed in a shell."""
+    return shlex.join(w for name, items in fields.items() for v in items for w in (FLAGS[name], v))
+
+
+def loss(claim: Claim, heir: Claim | None) -> Loss:
+    had, kept = values(claim), values(heir) if heir else {}
+    # A default is worth naming only where the heir has another value.
+    if heir and claim.guarded and claim.level != heir.level:
+        had["guard_level"] = (claim.level,)
+    if heir and claim.require_commands and claim.occasion != heir.occasion:
+        had["require_before"] = (claim.occasion,)
+    if heir:
+        kept |= {"guard_level": (heir.level,), "require_before": (heir.occasion,)}
+    gone = {name: tuple(v for v in had[name] if v not in kept.get(name, ())) for name in had}
+    return Loss(claim, heir, {name: items for name, items in gone.items() if items})
+
+
+def joined(first: Sequence[str], second: Sequence[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys((*first, *second)))
+
+
+def same_content(claim: Claim, other: Claim) -> bool:
+    return claim._replace(**{name: getattr(other, name) for name in _BOOKKEEPING}) == other
+
+
+def check_guards(claim: Claim) -> None:
+    """Refuse guard fields that would have no effect."""
+    if values(claim, GUARD_FIELDS) and not claim.modality:
+        problem = "a fact binds no one, so it takes no guard; clear the guard, or keep it a rule"
+    elif claim.allow_commands and not claim.deny_commands:
+        problem = "--allow-command is an exception to the same claim's --deny-command; give one"
+    elif claim.require_before and not claim.require_commands:
+        problem = "--before says when a --require-command is due; give one"
+    elif claim.guard_level and not claim.guarded:
+        problem = "--level says how strict a guard is; give one, such as --deny-command"
+    elif claim.require_paths and not claim.paths:
+        problem = "--require-path needs --path, for the files whose change calls for it"
+    elif both := set(claim.deny_commands) & {*claim.allow_commands, *claim.require_commands}:
+        problem = f"`{min(both)}` is denied, and also allowed or required; keep one of the two"
+    else:
+        return
+    raise UsageError(problem)
+
+
+def field_named(name: str) -> str:
+    """The field that `--clear` means, by its own name or by its flag's."""
+    by_flag = {flag[2:]: field for field, flag in FLAGS.items()}
+    field = by_flag.get(name.replace("_", "-"), name.replace("-", "_"))
+    if field not in CLEARABLE:
+        hint = did_you_mean(field, CLEARABLE)
+        raise UsageError(f"`{name}`{hint} cannot be cleared; name one of {', '.join(CLEARABLE)}")
+    return field
+
+
+def draft_of(statement: str, arguments: Mapping[str, Any]) -> Draft:
+    """A draft from a function's `arguments` that have its fields' names, as in the API and MCP."""
+    given = {name: arguments[name] for name in Draft._field_defaults if arguments.get(name)}
+    for name, value in given.items():
+        if Draft._field_defaults[name] == ():
+            # A string is a sequence too, and its caller never means its letters.
+            given[name] = (value,) if isinstance(value, str) else tuple(value)
+    if given.get("modality") == "fact":
+        given["modality"] = NO_MODALITY
+    return Draft(statement, **given)
+
+
+def edited(old: Claim, changes: Draft, clear: Collection[str], source: str, now: str) -> Claim:
+    """An unsaved copy of `old`, without the fields `clear`, and then with `changes`.
+
+    An empty field of `changes`, its statement included, is kept. A list adds to the old one.
+    """
+    cleared = {field_named(name) for name in clear}
+    # Checked as a rule: only the finished copy shows whether its guards fit its modality.
+    text = changes.statement or "unchanged"
+    given = drafts.checked(changes._replace(statement=text, modality=changes.modality or "must"))
+    named: dict[str, Any] = {name: getattr(given, name) for name in changes.stated}
+    new = old._replace(**{name: Claim._field_defaults[name] for name in cleared})
+    for name, value in named.items():
+        value = joined(getattr(new, name), value) if isinstance(value, tuple) else value
+        new = new._replace(**{name: "" if (name, value) == ("modality", NO_MODALITY) else value})
+    before, after = (
+        drafts.to_claim(Draft(claim.statement, type=new.type), source, now, ())
+        for claim in (old, new)
+    )
+    # What was worked out from the old words is worked out again from the new.
+    own = {*named, "modality", "subject", "relation"}
+    for name, was, current in zip(Claim._fields, before, after, strict=True):
+        if name not in own and getattr(old, name) == was != current:
+            new = new._replace(**{name: current})
+    if "modality" not in named:
+        new = new._replace(modality=_turned(old, new.statement))
+    if named.keys() & {"subject", "relation"}:
+        stated = named.keys() >= {"subject", "relation"} or bool(old.stated_identity)
+        new = new._replace(derived=not stated)
+    elif cleared & {"subject", "relation"} or (old.derived and new.statement != old.statement):
+        new = new._replace(subject=after.subject, relation=after.relation, derived=True)
+    return _without_orphans(new, named)._replace(
+        id=after.id,
+        title=new.title or after.title,
+        status=ACTIVE,
+        source=source,
+        created=now,
+        modified=now,
+    )
+
+
+def for_editor(claim: Claim) -> str:
+    """The claim's file with only the fields that an edit can set."""
+    worded = drafts.to_claim(Draft(claim.statement), "", "", ())
+    shown = worded._replace(**{name: getattr(claim, name) for name in _EDITABLE})
+    shown = shown._replace(id="", status="", scope="", derived=False)
+    if claim.derived:
+        shown = shown._replace(subject="", relation="")
+    if claim.title == claimfile.short_title(claim.statement):
+        shown = shown._replace(title="")
+    return claimfile.render(shown)
+
+
+def difference(old: Claim, typed: Claim) -> tuple[Draft, tuple[str, ...]]:
+    """The changes, and the fields to clear, that make `for_editor(old)` into `typed`."""
+    shown = claimfile.parse(for_editor(old).encode(), typed.path, old.layer, old.scope)[0]
+    changed = {n: getattr(typed, n) for n in _EDITABLE if getattr(typed, n) != getattr(shown, n)}
+    if typed.title == claimfile.short_title(typed.statement):
+        changed.pop("title", None)
+        if shown.title != claimfile.short_title(shown.statement):
+            changed["title"] = ""
+    if "modality" in changed:
+        changed["modality"] = typed.modality or NO_MODALITY
+    clear = tuple(name for name in changed if name in CLEARABLE)
+    return Draft(**{"statement": "", **changed}), clear
+
+
+def _turned(old: Claim, statement: str) -> str:
+    """The old strength, in the new words' direction. A kept `_not` would turn them into a ban."""
+    was, now = (wording.modality(text).endswith("_not") for text in (old.statement, statement))
+    if not old.modality or was == now:
+        return old.modality
+    return old.modality.removesuffix("_not") + ("_not" if now else "")
+
+
+def _without_orphans(claim: Claim, named: Collection[str]) -> Claim:
+    """Clearing a guard also clears what only qualified it."""
+    needs = {
+        "allow_commands": claim.deny_commands,
+        "require_before": claim.require_commands,
+        "guard_level": claim.guarded,
+    }
+    orphans = [name for name, guard in needs.items() if not guard and name not in named]
+    return claim._replace(**{name: Claim._field_defaults[name] for name in orphans})
