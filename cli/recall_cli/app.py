@@ -14,7 +14,7 @@ from recall_workflows import recovery
 
 GROUPS = {
     "Find": ("search", "list", "show", "why", "context", "status", "index"),
-    "Record": ("remember", "forget", "review", "import", "export"),
+    "Record": ("remember", "edit", "forget", "restore", "undo", "review", "import", "export"),
     "Deliver": ("compile", "check", "lint", "install", "uninstall", "doctor", "hook", "mcp"),
     "Measure": ("eval", "embed"),
     "Keep true": ("harvest", "normalize", "promote", "cycle", "schedule"),

@@ -19,7 +19,7 @@ BUILT_IN = frozenset(
     """search list show why context status index remember forget review import export compile
     check lint install uninstall doctor hook mcp eval eval-add embed harvest normalize promote
     cycle schedule init upgrade config project trust version secret task daemon mesh plugin
-    generate command completion help""".split()
+    generate command completion help edit restore undo""".split()
 )
 _DECLARATION = rf"{COMMANDS}/[^/.][^/]*\.toml|{PLUGINS}/[^/.][^/]*/plugin\.toml"
 
