@@ -9,7 +9,7 @@ from recall import markdown
 from recall.adopt import provisos
 from recall.captures import inbox
 from recall.captures.inbox import Capture
-from recall.english import directives, labels, polarity, sentences
+from recall.english import corrections, directives, labels, polarity, sentences
 from recall.instructions import outline
 from recall.instructions.outline import HEADING, ITEM, PARAGRAPH, TextBlock
 from recall.vault.draft import NO_MODALITY, Draft
@@ -29,13 +29,6 @@ _FILLER = re.compile(
 _ASKED_TO_KEEP = re.compile(
     r"(?i)(?:(?:remember|keep in mind|for future reference)(?: that\b|[:,])"
     r"|(?:from now on|going forward|in (?:the )?future)\b[,:]?)\s*(?:please )?|remember to "
-)
-_LASTING = re.compile(
-    r"(?i)^(?:(?:in|for|on|when|before|after) [^,]{1,60}, )?(?:please )?"
-    r"(?:(?:you|we) (?:must |should )?)?"
-    r"(?:always|never(?! mind| seen| heard)|do(?: not|n't) ever)\s"
-    r"|^(?:i|we) prefer\b|^we (?:use|(?:have )?(?:decided|agreed|chose))\b|^we've decided\b"
-    r"|^decision:|\b(?:must|should) (?:always|never)\b|\b(?:from now on|going forward)\W*$"
 )
 _DECIDED = re.compile(r"(?i)^decision:|\b(?:decided|agreed|chose)\b")
 
@@ -160,7 +153,7 @@ def _from_chat(text: str) -> Iterator[Draft]:
             sentence = _FILLER.sub("", sentence)
             asked = _ASKED_TO_KEEP.match(sentence)
             said = sentence[asked.end() :] if asked else sentence
-            if not (asked or _LASTING.search(said)) or said.endswith(("?", ":")):
+            if not (asked or corrections.states_rule(said)) or said.endswith(("?", ":")):
                 continue
             if " " in said and len(said) <= _MAX_SENTENCE and not labels.refers_back(said):
                 provided = takewhile(provisos.is_exception, parts[number:])

@@ -31,14 +31,43 @@ lf crlf
 """
 """A project picks one of each group, so two statements that differ only in these conflict."""
 
-_NEAR = """
-pr mr pull
+SAME = """
+pr prs mr pull
+repo repository
+docs doc documentation
+dependency deps dep library lib libs
+config configuration
+env environment
+prod production
+db database
+auth authentication login
+function method func
+variable var
+argument arg parameter param
+folder directory dir
+flag toggle
+email mail
+colour color
+image picture photo
+kubernetes k8s
+translation i18n
+accessibility a11y
+python py
+javascript js
+typescript ts
+yaml yml
+max maximum
+min minimum
+app application
+ticket issue
+"""
+"""Short forms and synonyms."""
+
+NEAR = """
 repo repository codebase monorepo
 docs doc documentation readme manual
 dependency deps dep package library lib libs module crate gem
-config configuration settings option
-env environment
-prod production live
+config settings option
 dev development local localhost
 db database sql table schema
 migration migrate schema
@@ -62,9 +91,6 @@ alert page pager oncall pagerduty opsgenie
 auth authentication login signin session oauth jwt sso
 secret credential password token vault
 encrypt hash bcrypt argon2 scrypt
-function method func fn def
-variable var let const
-argument arg parameter param
 type typing annotation hint
 comment docstring jsdoc javadoc
 name naming prefix suffix
@@ -74,7 +100,6 @@ limit max maximum cap ceiling
 min minimum least floor threshold
 format formatter prettier biome black ruff gofmt rustfmt
 lint linter eslint biome ruff flake8 pylint clippy rubocop oxlint
-folder directory dir
 delete remove drop erase purge
 edit modify change touch
 cache caching ttl redis memcached cdn
@@ -112,18 +137,35 @@ chat slack discord teams
 payment billing checkout stripe braintree paypal adyen
 search elasticsearch opensearch algolia solr
 analytics tracking mixpanel amplitude posthog segment
-flag toggle
 async await promise callback coroutine
 thread concurrency parallel
-python py
-javascript js node
-typescript ts
-golang go
 markdown md rst
 yaml yml toml json
 mobile ios android
 user customer account
 ai agent assistant llm
+site generator docs docusaurus hugo jekyll sphinx mkdocs
+bundler bundle build webpack vite esbuild rollup
+chart plot graph matplotlib seaborn plotly d3
+dataframe pandas polars numpy
+model training pytorch tensorflow jax keras
+experiment tracking mlflow wandb
+pipeline dag orchestration airflow dagster prefect
+warehouse snowflake bigquery redshift databricks
+serialize serialise parse encode decode json
+injection di hilt dagger koin
+navigation router routing
+proxy nginx caddy traefik apache
+shell script bash zsh sh
+ask permission confirm consent approval
+hook precommit husky lefthook
+license licence copyright header
+backup snapshot dump retention
+null nil none optional
+inherit inheritance subclass composition
+day week month hour minute second
+start startup boot launch
+upgrade update bump renovate dependabot
 short brief concise terse verbose
 """
 """Looser than `RIVALS`: enough to show two claims side by side, never to call them a conflict."""
@@ -148,7 +190,7 @@ def rival_groups() -> dict[str, int]:
     return {word: at for at, line in enumerate(RIVALS.split("\n")) for word in line.split()}
 
 
-def near(spellings: set[str]) -> list[str]:
-    """The words that share a group with one of `spellings`."""
-    groups = (line.split() for line in (RIVALS + _NEAR).split("\n"))
+def beside(spellings: set[str], table: str) -> list[str]:
+    """The words that share a group of `table` with one of `spellings`."""
+    groups = (line.split() for line in table.split("\n"))
     return [word for group in groups if not spellings.isdisjoint(group) for word in group]

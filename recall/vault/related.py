@@ -21,10 +21,17 @@ from recall.vault.claim import Claim
 
 MOST = 3
 _MOST_WORDS, _MOST_CHARACTERS = 24, 400
-_NEAR_WEIGHT, _PART_WEIGHT = 0.6, 0.6
-_FLOOR, _LINE_FLOOR, _SHARE_OF_BEST = 0.2, 0.3, 0.5
+_USUAL_BYTES = 40
+_NEAR_WEIGHT, _PART_WEIGHT = 0.8, 0.6
+_TABLES = ((1.0, topics.SAME), (0.9, topics.RIVALS), (_NEAR_WEIGHT, topics.NEAR))
+_FLOOR, _LINE_FLOOR, _SHARE_OF_BEST = 0.13, 0.22, 0.4
 # A few claims say little about which words are rare, so this many others are assumed.
 _ASSUMED_TEXTS = 50
+_ENDINGS = frozenset(
+    b""",s,e,es,d,ed,y,ies,ied,ing,ings,er,ers,or,ors,ly,ally,al,als,ion,ions,ation,ations,ate,ated,
+ates,ating,ment,ments,ent,ents,ency,encies,ence,ance,ity,able,ive,ic,ics,ure,ures,ise,ize,ised,
+ized,ted,ting,ter,ped,ping,ged,ging,ger,ned,ning,led,ling""".replace(b"\n", b"").split(b",")
+)
 _PLAIN = bytes(b if b > 127 or chr(b).isalnum() or b == 10 else 32 for b in range(256))
 
 
@@ -69,25 +76,34 @@ def nearest(statement: str, texts: Sequence[str], floor: float = _FLOOR) -> list
     @cache
     def holding(needle: str) -> frozenset[int]:
         found, wanted, at = [], needle.encode(), 0
+        is_stem = needle[0] == " " != needle[-1]
         while (at := data.find(wanted, at)) >= 0:
-            found.append(bisect_right(ends, at))
-            at = ends[found[-1]]
+            at += len(wanted)
+            if not is_stem or data[at : data.find(b" ", at)] in _ENDINGS:
+                found.append(bisect_right(ends, at - 1))
         return frozenset(found)
 
     terms = _terms(statement)
     scores: dict[int, float] = {}
-    for term in terms:
-        best: dict[int, float] = {}
+    evidence: dict[int, float] = {}
+    for place, term in enumerate(terms):
         matched: set[int] = set()
         for weight, needles in term:
-            matched.update(*map(holding, needles))
-            value = weight * log(total / (len(matched) or 1)) / log(total)
-            best |= dict.fromkeys(matched - best.keys(), value)
-        for at, value in best.items():
-            scores[at] = scores.get(at, 0) + value
+            fresh = set().union(*map(holding, needles)) - matched
+            matched |= fresh
+            rarity = log(total / (len(matched) or 1)) / log(total)
+            # The subject tends to come first, and the reason last.
+            value = weight * rarity / (1 + place / 20)
+            for at in fresh:
+                scores[at], evidence[at] = scores.get(at, 0) + value, evidence.get(at, 0) + weight
     # One shared word means more between two short texts than between two long ones.
+    # One word that is merely near means nothing.
     scale = sqrt(sqrt(len(terms) + 1))
-    ranked = sorted((-s / scale / sqrt(len(rows[at]) / 40 + 1), at) for at, s in scores.items())
+    ranked = sorted(
+        (-score / scale / (len(rows[at]) / _USUAL_BYTES + 1), at)
+        for at, score in scores.items()
+        if evidence[at] > _NEAR_WEIGHT
+    )
     least = max(floor, -ranked[0][0] * _SHARE_OF_BEST) if ranked else 0
     return [at for score, at in ranked[:MOST] if -score >= least]
 
@@ -116,10 +132,12 @@ def _terms(statement: str) -> list[list[tuple[float, list[str]]]]:
     found = []
     for word in words:
         short = start(word)
-        near = topics.near({word, short, f"{short}e", f"{short}y", word.removesuffix("s")})
-        inside = [short] if len(short) > 4 else []
-        similar = [needle for other in near for needle in forms(other)]
-        found.append([(1.0, forms(word)), (_PART_WEIGHT, inside), (_NEAR_WEIGHT, similar)])
+        spellings = {word, short, f"{short}e", f"{short}y", word.removesuffix("s")}
+        term = [(1.0, forms(word))]
+        for weight, table in _TABLES:
+            others = topics.beside(spellings, table)
+            term.append((weight, [needle for other in others for needle in forms(other)]))
+        found.append([*term, (_PART_WEIGHT, [short] if len(short) > 4 else [])])
     db.close()
     return found
 

@@ -193,4 +193,14 @@ def hooks(run):
         run.seen |= {f"json hook: {key}" for key in surface.keys(answer)}
 
 
-TOURS = (claims, measuring, upkeep, secrets, tasks, extensions, hooks)
+def changing(run):
+    run.box.write("CLAUDE.md", "- Unit tests run on Jest.\n")
+    old = run("remember 'Write unit tests for Jest' --why speed --deny-command mocha")["id"]
+    new = run("remember 'Vitest does the unit tests'")["id"]
+    new = run(f"edit {new} --why ESM --supersedes {old}")["id"]
+    run(f"forget {new}")
+    run(f"restore {new}")
+    run("undo")
+
+
+TOURS = (claims, measuring, upkeep, secrets, tasks, extensions, hooks, changing)

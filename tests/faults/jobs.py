@@ -73,6 +73,27 @@ def remember_private(box, recall):
     return Job(["remember", "--private", "My branch is called wip"], view=["list"])
 
 
+def edit(box, recall):
+    recall("remember", "Never use npm", "--deny-command", "npm install")
+    with_a_cache(recall)
+    return Job(["edit", "pref-never-use-npm", "--deny-command", "npm ci"], view=["list"])
+
+
+def restore(box, recall):
+    """The claim comes back in the place of its edited copy."""
+    recall(*edit(box, recall).args)
+    with_a_cache(recall)
+    return Job(["restore", "pref-never-use-npm"], view=["list"])
+
+
+def undo(box, recall):
+    """A claim is deleted, another gets its old bytes back, and so do the blocks."""
+    box.write("CLAUDE.md", OWN_TEXT)
+    recall(*remember_by_name(box, recall).args)
+    with_a_cache(recall)
+    return Job(["undo"], view=["list"])
+
+
 def compile_(box, recall):
     """A rule is edited, one is added, a scoped one is retired, and someone typed in a block."""
     box.write("CLAUDE.md", OWN_TEXT)
@@ -163,6 +184,9 @@ JOBS = (
     remember_by_name,
     remember_global,
     remember_private,
+    edit,
+    restore,
+    undo,
     compile_,
     import_move,
     install,

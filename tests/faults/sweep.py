@@ -109,6 +109,7 @@ class Sweep:
         return self._ending([self._run()])
 
     def _ending(self, runs):
+        runs = [run for run in runs if "nothing to undo" not in run.err]  # It was finished.
         if failed := [f"the next run exits {run.code}: {run.err}" for run in runs if run.code]:
             return failed
         broken = [f"in the end, {problem}" for problem in self._differences(self._files())]

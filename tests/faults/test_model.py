@@ -1,5 +1,6 @@
 """The vault against a simple model, through any sequence of commands and hand edits."""
 
+import copy
 import os
 import re
 import tempfile
@@ -23,8 +24,8 @@ from recall.errors import Refused
 from recall.git import repo as repos
 from recall.index import claim_rows
 from recall.vault import claim_store
-from recall_workflows.claims import retiring, review
-from support import Sandbox
+from recall_workflows.claims import retiring, review, undo
+from support import Sandbox, snapshot
 
 ACTIVE, PROPOSED, SUPERSEDED = "active", "proposed", "superseded"
 OWN_TEXT = "My own words.\r\n"
@@ -147,6 +148,53 @@ class Vault(RuleBasedStateMachine):
         elif claim.status != SUPERSEDED:
             self.retire([claim])
         self.recompiled()
+
+    @precondition(lambda self: self.having(ACTIVE))
+    @rule(person=st.booleans(), number=picks)
+    def edit(self, person, number):
+        self.speaking(person)
+        old, word = self.pick(number, ACTIVE), self.new_word()
+        done = recall_api.edit(old.id, text=statement(word))
+        new = Known(done.id, word, ACTIVE, person, old.subject, old.binding)
+        if old.by_person and not person:
+            new.status, new.against = PROPOSED, [old]
+        else:
+            self.retire([old], new)
+        self.claims.append(new)
+        self.recompiled()
+
+    @precondition(lambda self: any(claim.word for claim in self.having(SUPERSEDED)))
+    @rule(number=picks)
+    def restore(self, number):
+        retired = [claim for claim in self.having(SUPERSEDED) if claim.word]
+        claim = retired[number % len(retired)]
+        if claim.by_person:
+            self.speaking(person=False)
+            with pytest.raises(Refused):
+                retiring.restore(self.repo, [claim.id])
+        self.speaking(person=True)
+        retiring.restore(self.repo, [claim.id])
+        self.retire(self.rivals(claim.subject))
+        claim.status, claim.successor = ACTIVE, None
+        self.recompiled()
+
+    @precondition(lambda self: self.having(ACTIVE))
+    @rule(person=st.booleans(), verb=st.sampled_from(["edit", "forget"]), number=picks)
+    def change_and_undo(self, person, verb, number):
+        known, before = copy.deepcopy((self.claims, self.compiled)), self.files()
+        getattr(self, verb)(person, number)
+        if self.files() != before:
+            if person:
+                self.speaking(person=False)
+                with pytest.raises(Refused):
+                    undo.undo(self.repo)
+            self.speaking(person)
+            undo.undo(self.repo)
+        assert self.files() == before
+        self.claims, self.compiled = known
+
+    def files(self):
+        return {k: v for k, v in snapshot(self.box.repo).items() if "/.state/" not in k}
 
     @precondition(lambda self: self.having(PROPOSED))
     @rule(number=picks)

@@ -77,3 +77,18 @@ def test_outside_a_repo_the_global_claims_serve(box):
         assert "git" in call("remember", text="Be brief", fails=True)
         assert call("remember", text="Be brief", layer="global")["source"].startswith("claude@")
         assert call("search", query="brief")["hits"][0]["layer"] == "global"
+
+
+def test_a_client_edits_forgets_and_lists_within_an_agents_limits(box):
+    theirs = box.recall("remember", "Unit tests run on Jest", "--json").records[0]["id"]
+    with server(box, "codex") as (_, call):
+        added = call("remember", text="Run unit tests first", require_commands=["make test"])
+        assert added["related"] == [theirs]
+        assert added["related_claims"][0]["command"] == f"recall forget {theirs} --by {added['id']}"
+        edited = call("edit", id=added["id"], guard_level="warn")
+        assert (edited["require_commands"], edited["guard_level"]) == (["make test"], "warn")
+        assert call("forget", id=edited["id"])["status"] == "superseded"
+        assert [claim["id"] for claim in call("list")["claims"]] == [theirs]
+        assert call("edit", id=theirs, why="speed")["status"] == "proposed"
+        assert call("forget", id=theirs)["status"] == "proposed"
+    assert box.recall("undo", "--json", env={"CLAUDECODE": "1"}).records[0]["source"] == "codex"
