@@ -131,9 +131,9 @@ def list_claims(
     """The claims that apply here. `source_file` and `path` are `--from` and `--path`."""
     tree = repos.find(os.fspath(repo))
     rows = lookup.listed(tree, layer or "", source_file, path, history=history)
-    found = [{name: getattr(row.claim, name) for name in Claim.__annotations__} for row in rows]
     top = tree.top if tree else None
-    return [Claim(**fields | {"path": places.shown(fields["path"], top)}) for fields in found]
+    shown = (row.claim._replace(path=places.shown(row.claim.path, top)) for row in rows)
+    return [Claim(**{name: getattr(c, name) for name in Claim.__annotations__}) for c in shown]
 
 
 def compile(*, repo: _Folder = ".", dry_run: bool = False) -> Compiled:

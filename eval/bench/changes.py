@@ -14,8 +14,9 @@ import sys
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from recall import related
 from recall.english.corrections import is_lasting
-from recall.vault import conflicts, draft, related
+from recall.vault import conflicts, draft
 from recall.vault.claim import HUMAN, Claim
 
 REAL_RULES = 200

@@ -141,18 +141,19 @@ def edited(old: Claim, changes: Draft, clear: Collection[str], source: str, now:
     given = drafts.checked(changes._replace(statement=text, modality=changes.modality or "must"))
     named: dict[str, Any] = {name: getattr(given, name) for name in changes.stated}
     new = old._replace(**{name: Claim._field_defaults[name] for name in cleared})
-    for name, value in named.items():
-        value = joined(getattr(new, name), value) if isinstance(value, tuple) else value
-        new = new._replace(**{name: "" if (name, value) == ("modality", NO_MODALITY) else value})
+    named |= {k: joined(getattr(new, k), v) for k, v in named.items() if isinstance(v, tuple)}
+    if changes.modality == NO_MODALITY:
+        named["modality"] = ""
+    new = new._replace(**named)
     before, after = (
         drafts.to_claim(Draft(claim.statement, type=new.type), source, now, ())
         for claim in (old, new)
     )
     # What was worked out from the old words is worked out again from the new.
     own = {*named, "modality", "subject", "relation"}
-    for name, was, current in zip(Claim._fields, before, after, strict=True):
-        if name not in own and getattr(old, name) == was != current:
-            new = new._replace(**{name: current})
+    derived = (name for name in Claim._fields if getattr(old, name) == getattr(before, name))
+    moved = (name for name in derived if getattr(before, name) != getattr(after, name))
+    new = new._replace(**{name: getattr(after, name) for name in moved if name not in own})
     if "modality" not in named:
         new = new._replace(modality=_turned(old, new.statement))
     if named.keys() & {"subject", "relation"}:

@@ -86,9 +86,9 @@ def save(layer: Layer, step: Step, nanoseconds: int) -> None:
     earlier = saved(layer)
     # A clock that was set back must not hide the newest step behind older ones.
     latest = int(os.path.basename(earlier[-1])[:20]) if earlier else 0
-    stamp = latest + 1 if latest > time.time_ns() else nanoseconds
+    stamp = latest + 1 if latest >= time.time_ns() or latest == nanoseconds else nanoseconds
     files.make_folder(folder(layer), private=True)
-    path = os.path.join(folder(layer), f"{stamp:020}-{os.getpid()}.json")
+    path = os.path.join(folder(layer), f"{stamp:020}.json")
     files.replace(path, None, json.dumps([*step[:3], rows]).encode(), mode=0o600)
     drop(earlier[: 1 - STEPS])
 

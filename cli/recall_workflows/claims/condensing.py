@@ -29,4 +29,4 @@ def newly_condensed(plan: Plan) -> list[Claim]:
 
 def _may_be_among(text: str, words: set[str]) -> bool:
     start = text[:40].lower().partition(".")[0].split()[1:-1]
-    return words.issuperset(filter(str.isalnum, start))
+    return words.issuperset(word for word in start if word.isalnum())

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 
-from recall import paths
+from recall import paths, related
 from recall.english import changes
 from recall.errors import NotARepository, Refused
 from recall.finding import Finding
 from recall.git.repo import Repo
 from recall.index import claim_rows
 from recall.lint import rot
-from recall.vault import claim_store, conflicts, layers, reconcile, related, standing
+from recall.vault import claim_store, conflicts, layers, reconcile, standing
 from recall.vault import draft as drafts
 from recall.vault.catalog import Catalog
 from recall.vault.claim import ACTIVE, GLOBAL, GUARD_FIELDS, PRIVATE, PROJECT, SUPERSEDED, Claim

@@ -14,12 +14,12 @@ from recall.files import FileChange
 from recall.finding import Finding
 from recall.git.repo import Repo
 from recall.index import claim_rows
+from recall.related import Line
 from recall.vault import claim_store, claimfile, collisions, frontmatter, lock, reconcile, revision
 from recall.vault.catalog import Catalog
 from recall.vault.claim import ACTIVE, GLOBAL, SUPERSEDED, Claim
 from recall.vault.layers import Layer
 from recall.vault.reconcile import Change, Decision
-from recall.vault.related import Line
 from recall.vault.revision import Loss
 from recall_compiler.plan import Plan
 from recall_workflows import leaks

@@ -103,7 +103,7 @@ def test_purged_text_is_in_no_step_and_no_backup(box, layer):
 @pytest.mark.parametrize("target", ["../outside", ".git/hooks/pre-commit", "inside"])
 def test_a_step_that_came_with_the_repo_writes_nothing(box, target):
     step = ["remember", "human", "", [[target, "planted", None, 0o755]]]
-    path = box.write(f"{STEPS}/{1:020}-1.json", json.dumps(step))
+    path = box.write(f"{STEPS}/{1:020}.json", json.dumps(step))
     if target == "inside":
         box.git("add", "-f", path)
     assert "delete it" in box.recall("undo", code=65).err
