@@ -1,6 +1,7 @@
 """Plain ways to say that a rule has changed. Give these functions one statement."""
 
 import re
+from itertools import pairwise
 
 from recall.english.negation import FORBIDDEN
 from recall.english.stop_words import DETERMINERS, FILLER, STOPWORDS
@@ -16,10 +17,13 @@ _STANCE = FILLER | frozenset(
     permitted acceptable may feel free use using actually""".split()
 )
 _REASONS = ("because", "since")
+_RETRACTS = (
+    "forget|ignore|disregard|drop|scrap|scratch|delete|remove|retire|cancel|never mind|nevermind"
+    "|take back|retract|withdraw"
+)
 _RETRACTION = (
     r"(?:(?:please|pls|ok|okay|actually|you can)\W+)*"
-    r"(?:forget|ignore|disregard|drop|scrap|scratch|delete|remove|retire|cancel|never ?mind"
-    r"|(?:i|we) (?:take back|retract|withdraw))(?: about)? "
+    rf"(?:(?:i|we) (?=take|retract|withdraw))?(?:{_RETRACTS})(?: about)? "
     r"(?:what (?:i|we) (?:said|told you)|(?:the|that|my|our) (?P<named>(?:\S+ ){0,4}?)"
     r"(?:rule|guidance|guideline|instruction|requirement|convention|ban|bit(?= about)))"
     r"(?: (?:about|on|against|regarding|that|to|saying|for) (?P<topic>[^,;]+?))?(?:[,;]|\.?$|\. )"
@@ -33,15 +37,19 @@ _GIVES_UP = (
     r"|\b(?:we|team|we've|have) (?:switched|moved|migrated)(?: away)? from (?P<old>\S+) to "
     r"|\b(?:we|we've|have) replaced (?P<replaced>\S+) (?:with|by) "
 )
+_MAY_GIVE_UP = re.compile(
+    "stop|quit|longer|mov[ei][dn]|migrated|switched|dropped|ditched|retired|abandoned"
+    "|replaced|y ?more"
+)
 _CHOOSES = frozenset("use uses using with in on via through by to run prefer is are as".split())
 
 
 def retracted(statement: str) -> list[str] | None:
     """The words that name a rule which `statement` takes back. None if it takes none back."""
     text = plain(statement)
-    if not any(word in text for word in ("rule", "guid", "instr", "requ", "conv", " b", "what ")):
-        return None
-    if not (found := re.match(_RETRACTION, text)):
+    # The long patterns here are slow to compile, and few statements need them.
+    opens = any(word in text[:40] for word in _RETRACTS.split("|"))
+    if not (found := opens and re.match(_RETRACTION, text)):
         return None
     words = _WORD.findall(f"{found['named'] or ''} {found['topic'] or ''}")
     return [stem(word) for word in words if word not in STOPWORDS | _STANCE | _FORBIDS | {"old"}]
@@ -50,12 +58,17 @@ def retracted(statement: str) -> list[str] | None:
 def given_up(statement: str) -> list[tuple[str, ...]]:
     """What `statement` says is no longer used, as in "we moved off Jest"."""
     text = plain(statement).replace("`", "")
-    marks = ("stop", "quit", "longer", "mov", "migrated", "switched", "ed ", "more")
-    if not any(mark in text for mark in marks) or not re.search(r"\b(?:we|us[ei]|off|team)", text):
+    if not _MAY_GIVE_UP.search(text):
         return []
     names = (m["tool"] or m["old"] or m["replaced"] for m in re.finditer(_GIVES_UP, text))
     found = (tuple(_WORD.findall(name)) for name in names)
     return [words for words in found if words and words[0] not in DETERMINERS | STOPWORDS]
+
+
+def picked(statement: str) -> set[str]:
+    """The first word of each name that `statement` may choose."""
+    pairs = pairwise(_WORD.findall(plain(statement)))
+    return {word for before, word in pairs if before in _CHOOSES} - STOPWORDS
 
 
 def chooses(statement: str, name: tuple[str, ...]) -> bool:

@@ -44,7 +44,7 @@ _RIVALS = {
 
 
 class Pair(NamedTuple):
-    """`sure` is false where one name differs: a setting's value, or one of two rival tools."""
+    """`sure` is false where only a name differs: a setting's value, or a tool and its rival."""
 
     claim: Claim
     other: Claim
@@ -73,15 +73,15 @@ def _folded(statement: str) -> str:
 def same_saying(claim: Claim, other: Claim) -> bool:
     """Whether two claims have the same words, the same negation and the same paths."""
     return (
-        _letters(claim.statement) == _letters(other.statement)  # Quick, and rules out nearly all.
+        _start(claim.statement) == _start(other.statement)  # Quick, and rules out nearly all.
         and gist(claim.statement) == gist(other.statement)
         and set(claim.paths) == set(other.paths)
         and _terms(claim).negated == _terms(other).negated
     )
 
 
-def _letters(statement: str) -> str:
-    return "".join(plain(statement).split()).rstrip(".!。")
+def _start(statement: str) -> list[str]:
+    return plain(statement).rstrip(".!。 ").split(maxsplit=4)[:4]
 
 
 def probable(claim: Claim, others: Sequence[Claim]) -> list[Pair]:
@@ -93,13 +93,18 @@ def probable(claim: Claim, others: Sequence[Claim]) -> list[Pair]:
         return [Pair(claim, found[0], True)] if len(found) == 1 else []
     own, action = _terms(claim), changes.stance(claim.statement)[1]
     slots = {slot: (value, sure) for slot, value, sure in _slots(claim, own)}
-    longest = sorted((plain(word).removesuffix("s") for word in own.words), key=len)[-3:]
+    # `_terms` may add these words, so they need not be in a matching text.
+    spelt = {plain(word).removesuffix("s") for word in own.words} - {"not", "use", "i", "are"}
+    longest = sorted(spelt, key=len, reverse=True)[:4]
     dropped, wording = changes.given_up(claim.statement), plain(claim.statement)
+    needles = {*longest[:2], *action[:1], *(name[0] for name in dropped), *changes.picked(wording)}
+    near = {at for needle in needles for at, text in enumerate(texts) if needle in text}
     pairs = []
-    for other, text in zip(others, texts, strict=True):
-        # At most two words differ, so this cheap test passes every real match.
-        alike = any(word in text for word in longest) and (
-            len(_terms(other).words) == len(own.words) or all(word in text for word in action)
+    for at in sorted(near) if len(longest) > 1 else range(len(others)):
+        other, text = others[at], texts[at]
+        # At most one word differs, so this cheap test passes every real match.
+        alike = sum(word not in text for word in longest) < 2 or (
+            action and all(word in text for word in action)
         )
         differing = (
             sure and slots[slot][1]

@@ -153,8 +153,7 @@ def restore(claim: Claim, claims: Sequence[Claim], now: str, *, by_person: bool)
 
 
 def _doubts(claim: Claim, others: Sequence[Claim], losers: Sequence[Claim]) -> list[Claim]:
-    pairs = conflicts.probable(claim, others)
-    return [pair.other for pair in pairs if pair.sure and pair.other not in losers]
+    return [pair.other for pair in conflicts.probable(claim, others) if pair.other not in losers]
 
 
 def _overridden(claim: Claim, others: Sequence[Claim]) -> list[Claim]:

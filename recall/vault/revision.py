@@ -5,7 +5,8 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from recall.english import wording
-from recall.errors import UsageError, did_you_mean
+from recall.english.changes import retracted
+from recall.errors import Refused, UsageError, did_you_mean
 from recall.vault import claimfile
 from recall.vault import draft as drafts
 from recall.vault.claim import ACTIVE, GUARD_FIELDS, PROJECT, Claim
@@ -44,7 +45,7 @@ class Loss(NamedTuple):
     @property
     def command(self) -> str:
         """The command that brings it back. It never overwrites the heir's own reason."""
-        if self.heir is None:
+        if self.heir is None or retracted(self.heir.statement) is not None:
             return shlex.join(["recall", "restore", self.claim.id, *layer_flags(self.claim)])
         fields = {k: v for k, v in self.fields.items() if k != "why" or not self.heir.why}
         words = ["recall", "edit", self.heir.id, *layer_flags(self.heir)]
@@ -99,8 +100,6 @@ def check_guards(claim: Claim) -> None:
         problem = "--before says when a --require-command is due; give one"
     elif claim.guard_level and not claim.guarded:
         problem = "--level says how strict a guard is; give one, such as --deny-command"
-    elif claim.require_paths and not claim.paths:
-        problem = "--require-path needs --path, for the files whose change calls for it"
     elif both := set(claim.deny_commands) & {*claim.allow_commands, *claim.require_commands}:
         problem = f"`{min(both)}` is denied, and also allowed or required; keep one of the two"
     else:
@@ -183,9 +182,18 @@ def for_editor(claim: Claim) -> str:
     return claimfile.render(shown)
 
 
-def difference(old: Claim, typed: Claim) -> tuple[Draft, tuple[str, ...]]:
-    """The changes, and the fields to clear, that make `for_editor(old)` into `typed`."""
-    shown = claimfile.parse(for_editor(old).encode(), typed.path, old.layer, old.scope)[0]
+def difference(old: Claim, text: str) -> tuple[Draft, tuple[str, ...]]:
+    """The changes, and the fields to clear, that make `for_editor(old)` into `text`."""
+    name = "the edited text"
+    shown = claimfile.parse(for_editor(old).encode(), name, old.layer, old.scope)[0]
+    typed, notes = claimfile.parse(text.encode(), name, old.layer, old.scope)
+    other = (n for n in ("supersedes", *CLEARABLE) if n not in _EDITABLE and getattr(typed, n))
+    misspelt = any(note.code == "unknown-field" for note in notes)
+    if any(other) or misspelt or claimfile.details(text.encode(), name):
+        raise Refused(
+            "an edit takes one statement, its reason and the fields of `remember`;"
+            f" put anything else in {old.path} by hand"
+        )
     changed = {n: getattr(typed, n) for n in _EDITABLE if getattr(typed, n) != getattr(shown, n)}
     if typed.title == claimfile.short_title(typed.statement):
         changed.pop("title", None)

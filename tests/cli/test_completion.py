@@ -37,7 +37,7 @@ def offered(line):
 @pytest.mark.parametrize(
     ("line", "values"),
     [
-        ("re", "remember review"),
+        ("re", "remember restore review"),
         ("secret r", "rm rotate run"),
         ("eval ", "add redact report run"),
         ("search x --s", "--sections --subject --scope"),

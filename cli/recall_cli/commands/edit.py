@@ -1,19 +1,14 @@
 """`recall edit`."""
 
-from __future__ import annotations
-
 import os
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from recall.errors import Refused
+from recall.errors import RecallError
 from recall.git import repo as repos
 from recall_cli import claim_flags, options, output
-
-if TYPE_CHECKING:
-    from recall.vault.claim import Claim
 
 
 @click.command("edit", epilog='Example: recall edit pref-use-pnpm --deny-command "npm ci"')
@@ -36,6 +31,7 @@ def command(
 
     A list flag adds to the list. With no flag, the claim opens in $EDITOR.
     """
+    from recall import credentials
     from recall.vault import revision
     from recall_workflows.claims import edit, lookup, undo
 
@@ -43,31 +39,30 @@ def command(
         raise click.UsageError("--text is empty; to retire the claim, run `recall forget`")
     draft, repo = claim_flags.draft(text or "", given), repos.find()
     layer = options.layer_name(personal, private)
-    if not (draft.stated or clear):
-        [old] = lookup.find(repo, [claim_id], layer)
-        draft, clear = revision.difference(old, _in_editor(old))
-        draft = draft if draft.stated or clear else draft._replace(statement=old.statement)
+    typed = ""
     with undo.recorded(repo, "edit", source):
-        ask = claim_flags.asking(yes)
-        written = edit.edit(
-            repo, claim_id, draft, clear=clear, layer_name=layer, source=source, ask=ask
-        )
+        try:
+            if not (draft.stated or clear):
+                [old] = lookup.find(repo, [claim_id], layer)
+                typed = _from_editor(revision.for_editor(old))
+                draft, clear = revision.difference(old, typed)
+                draft = draft if draft.stated or clear else draft._replace(statement=old.statement)
+            ask = claim_flags.asking(yes)
+            written = edit.edit(
+                repo, claim_id, draft, clear=clear, layer_name=layer, source=source, ask=ask
+            )
+        except RecallError:
+            if typed:
+                output.note(f"this was not saved:\n{credentials.masked(typed)}")
+            raise
         claim_flags.report(repo, "edited", written, yes=yes, as_json=as_json)
     claim, old_title = written.claim, written.decision.original and written.decision.original.title
     if text and claim.title == old_title and claim.title.rstrip("…") not in claim.statement:
         output.note(f'! its title is still "{claim.title}"; change it with --title, or --clear it')
 
 
-def _in_editor(old: Claim) -> Claim:
-    """The claim as the user saved it. If that cannot be read, their text is not thrown away."""
-    from recall.vault import claimfile, revision
-
+def _from_editor(text: str) -> str:
     chosen = os.environ.get("VISUAL") or os.environ.get("EDITOR")
     if not (chosen or (sys.stdin and sys.stdin.isatty())):
         raise click.UsageError("nothing to change; give a flag such as --text, or set $EDITOR")
-    typed = click.edit(revision.for_editor(old), extension=".md", require_save=False) or ""
-    try:
-        return claimfile.parse(typed.encode(), "the edited text", old.layer, old.scope)[0]
-    except Refused:
-        output.note(typed)
-        raise
+    return click.edit(text, extension=".md", require_save=False) or ""

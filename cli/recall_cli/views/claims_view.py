@@ -117,9 +117,10 @@ def print_related(written: Written, top: str | None, *, commands: bool) -> None:
 
 def guard_of(claim: Claim) -> str:
     """A claim's guard, as the flags that would give it."""
+    from recall import credentials
     from recall.vault import revision
 
-    return revision.as_flags(revision.values(claim, GUARD_FIELDS))
+    return credentials.masked(revision.as_flags(revision.values(claim, GUARD_FIELDS)))
 
 
 def _left_to_do(written: Written) -> list[str]:

@@ -33,7 +33,9 @@ def forget(
     """
     picking = bool(sources or scopes)
     if picking == bool(ids):
-        raise UsageError("say what to forget: either ids, or --from FILE and --path GLOB")
+        raise UsageError(
+            "it is not clear what to forget; give either ids, or --from FILE and --path GLOB"
+        )
     if not all((*sources, *scopes)):
         raise UsageError("--from and --path cannot be empty; name a file or a glob")
 

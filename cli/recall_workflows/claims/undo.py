@@ -98,7 +98,7 @@ def _save(repo: Repo | None, step: Step, moment: int) -> None:
         inside = [t for t in touched if paths.inside(t.path, repo.top) and t not in outside]
         private = any(paths.inside(t.path, projects.root(personal.vault)) for t in outside)
         layer = _vaults(repo)[0] if len(inside) == len(touched) else personal
-        top = repo.top if layer is personal and (inside or private) else ""
+        top = repo.top if layer == personal and (inside or private) else ""
     try:
         lock.local_folder(layer, lock.STATE_FOLDER)
         undo_log.save(layer, step._replace(top=top, touched=touched), moment)

@@ -72,7 +72,6 @@ def test_with_no_flag_the_editor_opens(box, changes):
         "--allow-command ls",
         "--level warn",
         "--before push",
-        "--require-path docs/**",
         "--deny-command ls --require-command ls",
     ],
 )
@@ -225,3 +224,11 @@ def test_the_library_edits_forgets_and_lists(box):
     assert recall_api.forget(new.id, source="codex").status == "proposed"
     assert "--require-command 'make test'" in recall_api.forget(new.id).warnings[0]
     assert len(recall_api.list(history=True)) == 3
+
+
+def test_text_from_the_editor_that_cannot_be_kept_is_refused_and_shown(box):
+    old = run(box, "remember", *NPM)["id"]
+    editor = box.write(box.root / "ed.py", "import sys; open(sys.argv[1], 'a').write('\\nA note.')")
+    env = {"EDITOR": f"{sys.executable} {editor}"}
+    assert "A note." in box.recall("edit", old, env=env, code=65).err
+    assert list(live(box)) == [old]
