@@ -127,7 +127,9 @@ def _terms(statement: str) -> list[list[tuple[float, list[str]]]]:
         return [f" {word} ", *(f" {short}{end} " for end in ("", "s", "ed", "ing"))]
 
     words = tokenizer.words(tokens.expand(statement[:_MOST_CHARACTERS]))
-    words = [w for w in words if w not in STOPWORDS and w not in topics.GENERAL and not w.isdigit()]
+    code = tokenizer.words(" ".join(statement.split("`")[1::2]))
+    skipped = (STOPWORDS | topics.GENERAL).difference(code)
+    words = [word for word in words if word not in skipped and not word.isdigit()]
     words = list({start(word): word for word in words if len(word) > 1}.values())[:_MOST_WORDS]
     found = []
     for word in words:

@@ -5,7 +5,7 @@ English says that something holds beyond now. A few of them are enough alone. Th
 of which it takes two kinds: a whole project, every case, a group's habit, a complaint, an order.
 """
 
-_LONGEST_PROMPT = 6000
+_LONGEST_PROMPT, _MOST_SENTENCES = 4000, 30
 _SURE, _ORDER, _COMPLAINT = "sure", "order", "complaint"
 
 
@@ -27,8 +27,9 @@ _FROM_NOW = _phrases(
     you should always|you should never"""
 )
 _OPENINGS = _phrases(
-    """remember that|remember this|remember ,|remember we|remember i|make a note|decision ,|rule ,|
-    in the future|in general|whenever you|any time you|anytime you|every time you|no more"""
+    """remember that|remember this|remember ,|remember we|remember i|remember im|remember our|
+    make a note|decision ,|rule ,|in the future|in general|whenever you|any time you|anytime you|
+    every time you|no more|for anything|for any|for every"""
 )
 _SAID_BEFORE = _phrases(
     """told you before|ive told you|i have told you|ive asked you|said this before|said it before|
@@ -38,8 +39,8 @@ _SAID_BEFORE = _phrases(
     keep reminding|shouldnt have to"""
 )
 _COMPLAINS = _phrases(
-    """again ,|tired of|sick of|youve|you used|you added|you put|you forgot|you did|you wrote|
-    you always|you never|a few times|several times|twice|earlier|last time"""
+    """again ,|tired of|sick of|youve|you put|you forgot|you did|you wrote|you always|you never|
+    a few times|several times|twice|earlier|last time|is the second|is the third"""
 )
 _NOW_ONLY = _phrases(
     """for now|this once|this time|right now|just this|just here|for this one|for today|yet ,|
@@ -47,13 +48,15 @@ _NOW_ONLY = _phrases(
     this demo"""
 )
 _EVERY_CASE = _phrases(
-    """every|any|all|each time|anytime|whenever|everywhere|anywhere|everything|anything|throughout|
-    by default|in general|generally|always|never|ever|when you|when writing|when adding"""
+    """every|any|all|each|anytime|whenever|everywhere|anywhere|everything|anything|throughout|
+    by default|in general|generally|always|never|ever|when you|when writing|when adding|
+    later on"""
 )
 _CUSTOM = _phrases(
     """our convention|the convention|a convention|by convention|policy ,|our policy|as policy|
     our standard|the standard|our style|our rule|the rule|a rule that|my preference|how we|way we|
-    applies to|applies across|goes for|stay that way|keep it that way|keep in mind|bear in mind"""
+    applies to|applies across|goes for|stay that way|keep it that way|keep in mind|bear in mind|
+    permanent|my default|our default|a must|thats required|is mandatory|is banned|is forbidden"""
 )
 _PLACES = _words(
     "repo repos repository codebase project projects team company org monorepo shop code app"
@@ -129,7 +132,7 @@ def _sentences(prompt: str) -> list[tuple[list[str], bool]]:
                 words = [word for word in words[2:] if word != "?"]  # A polite order.
             if words:
                 found.append((words, words[-1] == "?" or (words[0] in _ASKS and "," not in words)))
-    return found
+    return found[:_MOST_SENTENCES]
 
 
 def _marks(words: list[str]) -> set[str]:
@@ -143,7 +146,8 @@ def _marks(words: list[str]) -> set[str]:
     clauses = [clause for clause in clauses if clause]
     if any(map(_is_standing_order, clauses)):
         return {_SURE}
-    if not _TROUBLE.isdisjoint(words):
+    commands = any(clause[0] in _PRESCRIBES for clause in clauses)
+    if not (commands or _TROUBLE.isdisjoint(words)):
         return set()
     # In "rename it across the codebase", the reach is that of one task.
     said = [word for clause in clauses if clause[0] not in _TASKS for word in (*clause, ",")]
@@ -151,13 +155,16 @@ def _marks(words: list[str]) -> set[str]:
     signs = {
         "project": _names_project(said),
         "custom": _has(text, _CUSTOM),
-        "every case": _has(text, _EVERY_CASE),
+        "every case": _has(text.replace(" all the ", " "), _EVERY_CASE),
         "general": any(map(_is_general, clauses)),
-        _COMPLAINT: _has(text, _COMPLAINS),
+        _COMPLAINT: _has(text, _COMPLAINS) or _tells_what_you_did(words),
         _ORDER: not _PRESCRIBES.isdisjoint(said) and not (said and said[0] in _POINTERS),
     }
     if signs["every case"] and {"never", "always"} >= _PRESCRIBES.intersection(said):
         signs[_ORDER] = False  # One word is one sign.
+    # "Here" is mostly a place in the code. After a subject and before a habit, it is the project.
+    states = signs["general"] or not {"uses", "goes", "gets", "lives"}.isdisjoint(said)
+    signs["project"] = signs["project"] or (states and "here" in said)
     voices = {_voice(words, at) for at in range(len(words))}
     return {name for name, present in signs.items() if present} | voices - {""}
 
@@ -180,7 +187,7 @@ def _is_general(clause: list[str]) -> bool:
         return False
     for at, word in enumerate(clause[1:4], 1):
         subject = clause[:at]
-        if word in _STATES and _POINTERS.isdisjoint(subject):
+        if word in _STATES and _POINTERS.isdisjoint(subject) and "be" not in clause[at : at + 2]:
             return subject[-1].endswith("s") and not subject[-1].endswith("ss")
         if word == "is" and clause[at + 1 : at + 2] in (["always"], ["never"]):
             return True
@@ -198,7 +205,8 @@ def _voice(words: list[str], at: int) -> str:
     if subject == "our":
         return "habit" if before in ("", ",", "but", "and") else ""
     if subject == "were":
-        return _SURE if rest[0] in ("a", "an") and not _PLACES.isdisjoint(rest) else ""
+        sure = rest[0] in ("a", "an") and not _PLACES.isdisjoint(rest)
+        return _SURE if sure else "habit" if rest[0] == "on" else ""
     if rest[0] in _CHOICES or (rest[0] == "have" and rest[1] in _CHOICES):
         return _SURE if subject in ("we", "weve") else ""
     rest = ["dont", *rest[2:]] if rest[:2] == ["do", "not"] else rest
@@ -207,7 +215,9 @@ def _voice(words: list[str], at: int) -> str:
     verb, after = rest[stressed], rest[stressed + 1]
     if subject != "we":
         taste = verb in ("prefer", "hate", "dislike") or (always and verb in ("want", "like"))
-        return _SURE if taste and (always or after not in _POINTERS) else ""
+        if after in _POINTERS and not always:
+            return ""
+        return _SURE if taste else "habit" if verb in ("like", "expect", "rather") else ""
     if (verb in _NOT_HABITS and not always) or verb.endswith(("ed", "ing")):
         return ""
     alone = verb in ("use", "prefer") and "," not in words and "and" not in words
@@ -216,9 +226,16 @@ def _voice(words: list[str], at: int) -> str:
     )
 
 
+def _tells_what_you_did(words: list[str]) -> bool:
+    after = (words[at + 1] for at in range(len(words) - 1) if words[at] == "you")
+    return any(word.endswith("ed") and word != "need" for word in after)
+
+
 def _names_project(words: list[str]) -> bool:
     """As in "this repo", "the whole codebase", "all our docs", "around here"."""
-    for first, second in zip(["", *words], words, strict=False):
+    for lead, first, second in zip(["", "", *words], ["", *words], words, strict=False):
+        if lead in ("across", "throughout") and second in _PLACES:
+            return True
         if first in ("this", "whole", "entire") and second in _PLACES:
             return True
         if second == "our" and first in ("all", "in", "of", "across", "for"):
