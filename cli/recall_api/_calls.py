@@ -65,13 +65,16 @@ def remember(
     require_commands: Sequence[str] = (),
     require_before: str = "",
     require_paths: Sequence[str] = (),
+    guard: bool = False,
     source: str = "",
 ) -> Remembered:
     """Record a claim and compile it. The arguments are the flags of `recall remember`."""
     draft = revision.draft_of(text, locals())
     tree = repos.find(os.fspath(repo))
     undone = recovery.undo_killed_change(tree)
-    return _result(tree, recording.remember(tree, draft, layer_name=layer, source=source), undone)
+    attach = recording.always if guard else None
+    written = recording.remember(tree, draft, layer_name=layer, source=source, attach=attach)
+    return _result(tree, written, undone)
 
 
 def edit(

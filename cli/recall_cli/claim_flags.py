@@ -23,7 +23,7 @@ from recall_cli.views import claims_view
 
 if TYPE_CHECKING:
     from recall.vault.draft import Draft
-    from recall_workflows.claims.remember import Ask
+    from recall_workflows.claims.remember import Ask, Attach
     from recall_workflows.claims.writing import Written
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -49,6 +49,7 @@ _OPTIONS = (
     options.personal,
     options.private,
     click.option("--source", default="", help="Who said it: human, or an agent's name."),
+    click.option("--guard", is_flag=True, help="Attach the guard that the wording suggests."),
     click.option(
         "--deny-command", "deny_commands", multiple=True, help="A command to guard against."
     ),
@@ -115,7 +116,28 @@ def asking(yes: bool) -> Ask | None:
     return _ask if sys.stdin and sys.stdin.isatty() else None
 
 
-def report(repo: Repo | None, done: str, written: Written, *, yes: bool, as_json: bool) -> None:
+def attaching(guard: bool, *, quiet: bool) -> Attach | None:
+    """A guard is attached only with `--guard`, or a person's yes."""
+    from recall_adapters.caller import calling_agent
+    from recall_workflows.claims.remember import always
+
+    if guard:
+        return always
+    return _confirm_guard if _on_terminal() and not (quiet or calling_agent()) else None
+
+
+def _on_terminal() -> bool:
+    return bool(sys.stdin) and all(s.isatty() for s in (sys.stdin, sys.stdout, sys.stderr))
+
+
+def _confirm_guard(claim: Claim) -> bool:
+    output.note(f"The wording suggests a guard: {claims_view.guard_of(claim, with_paths=True)}")
+    return click.confirm("Attach it?", default=False, err=True)
+
+
+def report(
+    repo: Repo | None, done: str, written: Written, *, yes: bool, guard: bool, as_json: bool
+) -> None:
     """Say what was written and what is near it. On a terminal, one key replaces a near claim."""
     from recall_adapters.caller import calling_agent
     from recall_compiler.core.render import forms
@@ -139,15 +161,22 @@ def report(repo: Repo | None, done: str, written: Written, *, yes: bool, as_json
         and not (written.places or user_files.preview().targets)
     ):
         output.hint("no agent gets your global rules yet; connect them with `recall install`")
+    if guard and not claim.guarded:
+        output.note("! the wording suggests no guard; give one, such as --deny-command WORDS")
     if as_json:
         return
+    claims_view.print_guard(written)
     choices = {
         str(number): other
         for number, other in enumerate(written.related, 1)
         if other.scope == claim.scope and other.id not in claim.distinct_from
     }
-    terminal = sys.stdin and sys.stdin.isatty() and sys.stdout.isatty() and sys.stderr.isatty()
-    asks = terminal and written.changed and claim.status == ACTIVE and not (yes or calling_agent())
+    asks = (
+        _on_terminal()
+        and written.changed
+        and claim.status == ACTIVE
+        and not (yes or calling_agent())
+    )
     all_offered = bool(asks) and len(choices) == len(written.related)
     claims_view.print_related(written, top, commands=not all_offered)
     if asks and choices and claim.by_person:

@@ -108,13 +108,17 @@ def remember(
     require_commands: _RequireCommands = (),
     require_before: _Before = "",
     require_paths: _RequirePaths = (),
+    guard: Annotated[bool, Field(description="Attach the guard that the text suggests.")] = False,
 ) -> str:
     """Record a rule or fact for every agent. Against a person's claim, it waits as a proposal."""
     draft = revision.draft_of(text, locals())
     with _call():
         repo = repos.find()
         warnings = recovery.undo_killed_change(repo)
-        written = recording.remember(repo, draft, layer_name=layer, source=_author(ctx))
+        attach = recording.always if guard else None
+        written = recording.remember(
+            repo, draft, layer_name=layer, source=_author(ctx), attach=attach
+        )
     near = claims_view.related_fields(written, claims_view.top_of(repo))
     return _json(**_written_fields(repo, "added", written, warnings), **near)
 

@@ -24,7 +24,7 @@ from recall.vault.claim import GLOBAL, HUMAN, PRIVATE, PROJECT, PROPOSED, Claim
 from recall.vault.layers import Layer
 from recall.vault.reconcile import Change, Decision
 from recall_workflows.adopt import adopt_inputs
-from recall_workflows.claims import authorship, writing
+from recall_workflows.claims import authorship, undo, writing
 from recall_workflows.claims.writing import Written
 
 _BULLET = re.compile(r" {0,3}([-*+]) +")
@@ -82,9 +82,10 @@ def named(found: Sequence[Offer], names: Sequence[str]) -> list[Offer]:
 def apply(repo: Repo | None, chosen: Sequence[Offer]) -> list[Written]:
     """One write for each layer. An agent's guard on a person's claim is saved as a proposal."""
     written = []
-    for layer in layers.visible(repo):
-        if own := [offer for offer in chosen if offer.claim.scope == layer.scope]:
-            written.append(_apply_in(repo, layer, own))
+    with undo.recorded(repo, "guard suggest"):
+        for layer in layers.visible(repo):
+            if own := [offer for offer in chosen if offer.claim.scope == layer.scope]:
+                written.append(_apply_in(repo, layer, own))
     return written
 
 

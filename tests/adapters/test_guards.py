@@ -45,3 +45,16 @@ def test_warn_runs_ask_does_not_and_a_scripts_edit_is_caught_at_the_end(box, nam
     assert ((box.repo / "warned").exists(), (box.repo / "asked").exists()) == (True, False)
     assert 'forbids running `touch`.\nThe rule: "Mind the fern."' in sent[1]
     assert ["a.js:1: console.log(1)" in request for request in sent] == [False] * 4 + [True]
+
+
+def test_a_correction_is_recorded_by_one_agent_and_reaches_another(box, name):
+    other = "codex" if name == "claude" else "claude"
+    record = 'recall remember "Never run `yarn`" --why "the lockfile is pnpm" --guard'
+    calls = [clients.shell(name, record.replace('"', "'"))]
+    prompt = "No. From now on never run yarn in this repo."
+    sent = clients.run(box, name, prompt=prompt, calls=calls, flags=FLAGS.get(name, ()))
+    assert "record it now for every agent" in sent[0]
+    box.recall("install", other)
+    sent = run(box, other, "yarn add left-pad")
+    assert sent[0].count("Never run `yarn` (why: the lockfile is pnpm)") == 1
+    assert "forbids running `yarn`" in sent[1]

@@ -24,6 +24,7 @@ def command(
     private: bool,
     source: str,
     yes: bool,
+    guard: bool,
     as_json: bool,
     **given: Any,
 ) -> None:
@@ -42,20 +43,27 @@ def command(
     typed = ""
     with undo.recorded(repo, "edit", source):
         try:
-            if not (draft.stated or clear):
+            if not (draft.stated or clear or guard):
                 [old] = lookup.find(repo, [claim_id], layer)
                 typed = _from_editor(revision.for_editor(old))
                 draft, clear = revision.difference(old, typed)
                 draft = draft if draft.stated or clear else draft._replace(statement=old.statement)
-            ask = claim_flags.asking(yes)
+            ask, attach = claim_flags.asking(yes), claim_flags.attaching(guard, quiet=True)
             written = edit.edit(
-                repo, claim_id, draft, clear=clear, layer_name=layer, source=source, ask=ask
+                repo,
+                claim_id,
+                draft,
+                clear=clear,
+                layer_name=layer,
+                source=source,
+                ask=ask,
+                attach=attach,
             )
         except RecallError:
             if typed:
                 output.note(f"this was not saved:\n{credentials.masked(typed)}")
             raise
-        claim_flags.report(repo, "edited", written, yes=yes, as_json=as_json)
+        claim_flags.report(repo, "edited", written, yes=yes, guard=guard, as_json=as_json)
     claim, old_title = written.claim, written.decision.original and written.decision.original.title
     if text and claim.title == old_title and claim.title.rstrip("…") not in claim.statement:
         output.note(f'! its title is still "{claim.title}"; change it with --title, or --clear it')

@@ -37,6 +37,7 @@ def command(
     """
     from recall_cli.views import import_choice, import_view
     from recall_workflows.adopt import adopt
+    from recall_workflows.claims import undo
 
     repo, layer_name = repos.find(), options.layer_name(personal, private) or PROJECT
     top = claims_view.top_of(repo)
@@ -57,7 +58,7 @@ def command(
             output.note("nothing was changed")
             return
         request = request._replace(chosen=chosen)
-    with progress.Clock("importing"):
+    with progress.Clock("importing"), undo.recorded(repo, "import"):
         done = adopt.ImportResult(plan, {}, []) if dry_run else adopt.apply(plan)
     if as_json:
         for record in import_view.records(done.plan, done.backups, written=not dry_run):

@@ -21,6 +21,7 @@ def command(
     private: bool,
     source: str,
     yes: bool,
+    guard: bool,
     as_json: bool,
     **given: Any,
 ) -> None:
@@ -30,6 +31,8 @@ def command(
     draft, repo = claim_flags.draft(" ".join(text), given), repos.find()
     layer = options.layer_name(personal, private) or PROJECT
     with undo.recorded(repo, "remember", source):
-        ask = claim_flags.asking(yes)
-        written = remember.remember(repo, draft, layer_name=layer, source=source, ask=ask)
-        claim_flags.report(repo, "added", written, yes=yes, as_json=as_json)
+        ask, attach = claim_flags.asking(yes), claim_flags.attaching(guard, quiet=yes or as_json)
+        written = remember.remember(
+            repo, draft, layer_name=layer, source=source, ask=ask, attach=attach
+        )
+        claim_flags.report(repo, "added", written, yes=yes, guard=guard, as_json=as_json)

@@ -23,16 +23,19 @@ if TYPE_CHECKING:
 @options.as_json
 def command(text: tuple[str, ...], limit: int, as_json: bool) -> int:
     """Say who said a rule, when and why, and what it replaced."""
+    from recall_workflows.audit import counts
     from recall_workflows.claims.why import explain
 
     repo = repos.find()
     with progress.Clock("reading git's history"):
         answer, top = explain(repo, " ".join(text), limit), claims_view.top_of(repo)
     for claim in answer.claims:
+        counted = counts.of_claim(repo, claim.row.claim)
         if as_json:
-            output.record(_claim_fields(claim, top))
+            output.record(_claim_fields(claim, top) | {"counts": counted._asdict()})
         else:
             _print_claim(claim, top)
+            _row("counts", str(counted))
     for line in answer.lines:
         if as_json:
             place = {"kind": "line", "path": paths.shown(line.path, top), "line": line.line}

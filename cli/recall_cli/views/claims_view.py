@@ -75,6 +75,7 @@ def written_fields(verb: str, written: Written, top: str | None) -> dict[str, ob
 def related_fields(written: Written, top: str | None) -> dict[str, object]:
     lines = (line._replace(path=paths.shown(line.path, top)) for line in written.related_lines)
     return {
+        "suggested_guard": dict(written.suggested) or None,
         "related": [other.id for other in written.related],
         "related_lines": [line._asdict() for line in lines],
         "related_claims": [
@@ -115,12 +116,32 @@ def print_related(written: Written, top: str | None, *, commands: bool) -> None:
         output.say(f'related line: {paths.shown(path, top)}:{line} "{text[:_LONGEST_LINE]}"')
 
 
-def guard_of(claim: Claim) -> str:
+def print_guard(written: Written) -> None:
+    """The claim's guard, or else the one that its wording suggests."""
+    claim = written.claim
+    if claim.guarded and written.changed:
+        output.say(f"guard: {guard_of(claim, with_paths=True)}")
+    elif written.suggested:
+        flags = guard_of(claim._replace(**written.suggested), with_paths=True)
+        output.say(f"suggested guard: {flags}")
+        output.say(("dim", f"  to attach it: {_attaching(claim)}"))
+
+
+def _attaching(claim: Claim) -> str:
+    import shlex
+
+    from recall.vault import revision
+
+    return shlex.join(["recall", "edit", claim.id, *revision.layer_flags(claim), "--guard"])
+
+
+def guard_of(claim: Claim, *, with_paths: bool = False) -> str:
     """A claim's guard, as the flags that would give it."""
     from recall import credentials
     from recall.vault import revision
 
-    return credentials.masked(revision.as_flags(revision.values(claim, GUARD_FIELDS)))
+    names = (*GUARD_FIELDS, "paths") if with_paths else GUARD_FIELDS
+    return credentials.masked(revision.as_flags(revision.values(claim, names)))
 
 
 def _left_to_do(written: Written) -> list[str]:

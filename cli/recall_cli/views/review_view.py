@@ -6,7 +6,7 @@ import click
 
 from recall.errors import Refused
 from recall.git.repo import Repo
-from recall.vault.claim import GLOBAL, PRIVATE, PROJECT, PROPOSED
+from recall.vault.claim import GLOBAL, PRIVATE, PROJECT, PROPOSED, Claim
 from recall.vault.layers import HELD
 from recall_cli import output
 from recall_cli.views import claims_view
@@ -65,10 +65,17 @@ def _describe(item: Waiting, count: str = "") -> None:
     output.say(("green", f"  + {claim.statement}") if not due else f"  {claim.statement}")
     if claim.why:
         output.say(("dim", f"    why: {claim.why}"))
+    _describe_guard(claim)
     for other in item.replaces:
         output.say(("red", f"  - {other.statement}"), ("dim", f"  [{other.id}]"))
+        _describe_guard(other)
     if claim.layer == HELD and review.usual_place(claim):
         output.say(("dim", "    no project: accepted as it is, it holds in all repos"))
+
+
+def _describe_guard(claim: Claim) -> None:
+    if flags := claims_view.guard_of(claim, with_paths=True):
+        output.say(("dim", f"    with: {flags}"))
 
 
 def _key() -> str:

@@ -25,6 +25,9 @@ class Counts(NamedTuple):
     warned: int = 0
     sent_back: int = 0
 
+    def __str__(self) -> str:
+        return ", ".join(f"{k.replace('_', ' ')} {n}" for k, n in self._asdict().items() if n)
+
 
 def of_claim(repo: Repo | None, claim: Claim) -> Counts:
     """One claim's counts, over all time."""

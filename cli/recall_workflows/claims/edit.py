@@ -21,9 +21,10 @@ def edit(
     layer_name: str = "",
     source: str = "",
     ask: remember.Ask | None = None,
+    attach: remember.Attach | None = None,
 ) -> Written:
     """An empty field of `changes` is kept. An agent only proposes an edit of a person's claim."""
-    if not (changes.stated or clear):
+    if not (changes.stated or clear or attach):
         raise UsageError("nothing to change; give the new text, or a field such as --why")
     [found] = lookup.find(repo, [claim_id], layer_name)
     layer = next(layer for layer in layers.visible(repo) if layer.name == found.layer)
@@ -39,4 +40,4 @@ def edit(
         return reconcile.edit(new, old, lookup.in_view(catalog, layer))
 
     with undo.recorded(repo, "edit", author):
-        return remember.write(repo, layer, changes, decide, ask)
+        return remember.write(repo, layer, changes, decide, ask, attach)

@@ -1,9 +1,11 @@
 """`remember`: check the text, reconcile it with the vault, write it and compile."""
 
+import re
 from collections.abc import Callable
+from typing import Any
 
 from recall import paths, related
-from recall.english import changes
+from recall.english import changes, negation
 from recall.errors import NotARepository, Refused
 from recall.finding import Finding
 from recall.git.repo import Repo
@@ -23,6 +25,13 @@ ONLY_COUNTED, RETRACTION = "only-counted", "retraction"
 
 Ask = Callable[[Claim], bool]
 """Given a claim that the new one probably contradicts, whether to replace it or keep both."""
+Attach = Callable[[Claim], bool]
+"""Given the new claim with the guard that its wording suggests, whether to save it so."""
+
+
+def always(claim: Claim) -> bool:
+    """The `Ask` or `Attach` of someone who has said yes beforehand."""
+    return True
 
 
 def remember(
@@ -32,6 +41,7 @@ def remember(
     layer_name: str = PROJECT,
     source: str = "",
     ask: Ask | None = None,
+    attach: Attach | None = None,
 ) -> Written:
     """Record one claim. Without `ask`, a probable conflict is saved and reported."""
     lookup.check_layer(layer_name)
@@ -51,7 +61,7 @@ def remember(
 
     with undo.recorded(repo, "remember", source):
         layer = _layer(repo, layer_name)
-        return write(repo, layer, draft, decide, ask)
+        return write(repo, layer, draft, decide, ask, attach)
 
 
 def write(
@@ -60,6 +70,7 @@ def write(
     draft: Draft,
     decide: Callable[[Draft, Catalog, str], Decision],
     ask: Ask | None,
+    attach: Attach | None = None,
 ) -> Written:
     """Ask about probable conflicts, write a new or edited claim, and find what is near it."""
     if ask:
@@ -69,6 +80,10 @@ def write(
                 draft = draft._replace(supersedes=(*draft.supersedes, other.id))
             elif other.scope == layer.scope:
                 draft = draft._replace(distinct_from=(*draft.distinct_from, other.id))
+    if attach:
+        plain = decide(draft, claim_rows.load(repo), writing.now()).claim
+        if (guard := _suggested(plain)) and attach(plain._replace(**guard)):
+            draft = draft._replace(**guard)
     seen: list[Claim] = []
 
     def decide_and_keep(catalog: Catalog, now: str) -> Decision:
@@ -80,8 +95,27 @@ def write(
     others = [c for c in standing.live(seen) if c.path not in retired and c.path != claim.path]
     near = related.claims(claim, others, written.decision.conflicts)
     lines = related.lines(claim, repo.top, [*near, *written.retired]) if repo else []
-    written = written._replace(related=near, related_lines=lines)
+    guard = {} if claim.guarded or not _may_suggest(claim) else _suggested(claim)
+    written = written._replace(related=near, related_lines=lines, suggested=guard)
     return written._replace(remarks=_remarks(repo, written))
+
+
+def _suggested(claim: Claim) -> dict[str, Any]:
+    """The fields of the guard that the wording suggests, less those that were given."""
+    from recall.guard import suggest
+
+    found = suggest.for_claim(claim)
+    fields = found.stated.items() if found else ()
+    return {name: value for name, value in fields if name == "paths" or not getattr(claim, name)}
+
+
+def _may_suggest(claim: Claim) -> bool:
+    """A guard comes from a ban or from code. Other rules are spared loading its patterns."""
+    return bool(claim.modality) and (
+        claim.modality.endswith("_not")
+        or negation.negates(claim.statement)
+        or re.search(r"`|\binstead\b|\bbefore\b|\bover\b|\brather\b", claim.statement) is not None
+    )
 
 
 def remark_text(remark: Finding, top: str | None) -> str:
@@ -103,6 +137,10 @@ def _remarks(repo: Repo | None, written: Written) -> list[Finding]:
         message = f"this takes a rule back, so it binds no one; {fix}"
         if not written.retired:
             found.append(Finding(claim.path, claim.line, RETRACTION, message))
+    if claim.paths or claim.guarded:
+        from recall.guard import faults
+
+        found += faults.findings(claim, repo.top if repo else None)
     if written.counted:
         message = (
             f"no room for {claim.id}: the block only counts it, so agents will not read it there;"

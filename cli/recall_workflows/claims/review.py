@@ -10,7 +10,7 @@ from recall.git.repo import Repo
 from recall.index import claim_rows
 from recall.vault import claim_store, layers, reconcile, standing
 from recall.vault.catalog import Catalog
-from recall.vault.claim import GLOBAL, HUMAN, PROPOSED, SUPERSEDED, Claim
+from recall.vault.claim import ACTIVE, GLOBAL, HUMAN, PROPOSED, SUPERSEDED, Claim
 from recall.vault.layers import HELD, Layer
 from recall.vault.reconcile import Decision
 from recall_adapters.caller import calling_agent

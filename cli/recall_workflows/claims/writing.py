@@ -7,7 +7,7 @@ import os
 import shlex
 from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from recall import files, paths
 from recall.files import FileChange
@@ -44,6 +44,8 @@ class Written(NamedTuple):
     """Other rules that the blocks had to shorten, or now only count."""
     related: Sequence[Claim] = ()
     related_lines: Sequence[Line] = ()
+    suggested: Mapping[str, Any] = {}
+    """The fields of the guard that the wording suggests, if the claim has no guard."""
 
     @property
     def claim(self) -> Claim:

@@ -26,7 +26,8 @@ if TYPE_CHECKING:
 
 _PROMPT_INTRO = "Claims on record in recall that may bear on this request:"
 _MOST_ON_A_PROMPT = 3
-_PROMPT_CAP = CONTEXT_CAP // _MOST_ON_A_PROMPT
+_ROOM_FOR_A_HINT = 300
+_PROMPT_CAP = (CONTEXT_CAP - _ROOM_FOR_A_HINT) // _MOST_ON_A_PROMPT
 
 
 class Context(Record):
@@ -121,7 +122,8 @@ def refresh_user_level(session: Session) -> None:
 
 def for_prompt(session: Session, prompt: str) -> str:
     """The claims and passages that bear on `prompt`, less those that the conversation has."""
-    text = _claims_for_prompt(session, prompt)
+    found = _bearing_on(session, prompt)
+    text = _on_correction(session, prompt, found) or _claims_for_prompt(session, found)
     if not session.conversation.named("left"):
         return text
     from recall_workflows.hook.delivery import Delivery
@@ -149,12 +151,27 @@ def _claims_at_start(session: Session, files: list[LoadedFile], reserved: int) -
     return context
 
 
-def _claims_for_prompt(session: Session, prompt: str) -> str:
-    conversation, found = session.conversation, _bearing_on(session, prompt)
+def _on_correction(session: Session, prompt: str, found: dict[Claim, str]) -> str:
+    """Near claims are quoted even if the agent has them, since it must weigh them now."""
+    from recall.english.corrections import is_lasting
+
+    if not is_lasting(prompt):
+        return ""
+    from recall_workflows.hook import correction
+
+    known = correction.said_already(prompt, found)
+    quoted = [known] if known else list(found)[:_MOST_ON_A_PROMPT]
+    usage.record("prompt", session.top, [(claim.scope, claim.id) for claim in quoted])
+    lead = [correction.KNOWN] if known else [correction.RECORD, *([_PROMPT_INTRO] if found else [])]
+    return "\n".join([*lead, *(found[claim] for claim in quoted)])
+
+
+def _claims_for_prompt(session: Session, found: dict[Claim, str]) -> str:
     if not found:
         return ""
     from recall_adapters import held
 
+    conversation = session.conversation
     given = conversation.given()
     found = {c: line for c, line in found.items() if _key("start", c.scope, c.id) not in given}
     if any(claim.modality for claim in found):

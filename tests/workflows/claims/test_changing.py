@@ -1,5 +1,6 @@
 """`edit`, `forget` and `restore`, and what a change says of all that it drops."""
 
+import json
 import shlex
 import sys
 
@@ -232,3 +233,51 @@ def test_text_from_the_editor_that_cannot_be_kept_is_refused_and_shown(box):
     env = {"EDITOR": f"{sys.executable} {editor}"}
     assert "A note." in box.recall("edit", old, env=env, code=65).err
     assert list(live(box)) == [old]
+
+
+FORCE = "Never use `git push --force`"
+
+
+def test_a_suggested_guard_is_shown_and_attached_only_when_asked(box):
+    said = box.recall("remember", FORCE).out
+    assert "suggested guard: --deny-command 'git push --force'" in said
+    box.recall("guard", "test", "git push -f")
+    box.run("sh", "-c", said.partition("to attach it: ")[2].partition("\n")[0])
+    box.recall("guard", "test", "git push -f", code=1)
+    assert run(box, "remember", "Never edit `gen/`", "--guard")["deny_paths"] == ["gen/"]
+    assert "suggests no guard" in box.recall("remember", "Be kind", "--guard").err
+
+
+@pytest.mark.parametrize(("key", "code"), [("y\n", 1), ("\n", 0)])
+def test_on_a_terminal_a_yes_attaches_the_guard(box, key, code):
+    assert "Attach it?" in on_terminal(box, RECALL, "remember", FORCE, keys=key)
+    box.recall("guard", "test", "git push -f", code=code)
+
+
+def test_remember_names_a_guard_that_cannot_fire(box):
+    said = box.recall("remember", "No yarn", "--deny-command", "yarn add, yarn install").err
+    assert "is read as one command" in said
+
+
+def test_review_shows_the_exception_that_a_proposal_adds(box):
+    old = run(box, "remember", FORCE, "--guard")["id"]
+    box.recall("edit", old, "--allow-command", "git push --force origin", env=AGENT)
+    assert box.recall("review").out.count("--allow-command") == 1
+
+
+def test_undo_takes_back_a_move_and_applied_guards(box):
+    box.write("AGENTS.md", f"# Git\n\n- {FORCE}.\n")
+    for command in (["import", "--move", "--yes"], ["guard", "suggest", "--apply"]):
+        box.recall(*command)
+        assert live(box)
+        box.recall("undo")
+        assert (box.read("AGENTS.md"), live(box)) == (f"# Git\n\n- {FORCE}.\n", {})
+
+
+def test_show_and_why_give_a_claims_counts(box):
+    name = run(box, "remember", FORCE, "--guard")["id"]
+    event = {"hook_event_name": "PreToolUse", "tool_name": "Bash"}
+    event["tool_input"] = {"command": "git push -f"}
+    box.recall("hook", "--agent", "claude", stdin=json.dumps(event))
+    assert "blocked 1" in box.recall("why", "force").out
+    assert run(box, "show", name)["counts"]["blocked"] == 1
