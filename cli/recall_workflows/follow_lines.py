@@ -1,24 +1,27 @@
 """Retiring the imported claims whose lines are gone, and offering any new wording."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Sequence
-from difflib import SequenceMatcher
+from typing import TYPE_CHECKING
 
 from recall import files, limits, machine, paths
-from recall.adopt import links, rules
+from recall.adopt import links
 from recall.errors import RecallError
 from recall.finding import Finding
 from recall.git.repo import Repo
 from recall.git.tracked import Tracking
 from recall.index import claim_rows
-from recall.vault import claim_store, layers, lock, reconcile, standing
+from recall.vault import layers, lock, standing
 from recall.vault.claim import PROJECT, Claim
 from recall.vault.layers import Layer
-from recall.vault.reconcile import Change
 from recall_compiler import following
 from recall_compiler.following import Lapse
 from recall_compiler.tree import WorkTree
-from recall_workflows.claims import writing
+
+if TYPE_CHECKING:
+    from recall.adopt.rules import Rule
 
 _LEAST_LIKENESS = 0.5
 
@@ -77,9 +80,15 @@ def _text(layer: Layer, link: str) -> str | None:
 
 
 def _settle(layer: Layer, lapses: Sequence[Lapse], claims: Sequence[Claim]) -> list[Finding]:
+    # Imported late: most compiles find every line in its place, and need no parser.
+    from recall.adopt import rules
+    from recall.vault import claim_store, reconcile
+    from recall.vault.reconcile import Change
+    from recall_workflows.claims import writing
+
     now, changes, found = writing.now(), [], []
     known = {links.key(claim.statement) for claim in standing.live(claims)}
-    unclaimed: dict[str, list[rules.Rule]] = {}
+    unclaimed: dict[str, list[Rule]] = {}
     for claim, back in lapses:
         if back:
             changes.append(Change(claim, claim._replace(line_gone="", review_after="")))
@@ -102,8 +111,10 @@ def _settle(layer: Layer, lapses: Sequence[Lapse], claims: Sequence[Claim]) -> l
     return found + writing.store(layer, claim_store.prepare(layer, changes))
 
 
-def _reworded(claim: Claim, unclaimed: Sequence[rules.Rule]) -> rules.Rule | None:
+def _reworded(claim: Claim, unclaimed: Sequence[Rule]) -> Rule | None:
     """The rule that is most like the claim, or else the one that stands where it stood."""
+    from difflib import SequenceMatcher
+
     words = links.key(claim.statement).split()
     scored = [
         (SequenceMatcher(None, words, links.key(r.text).split()).ratio(), r) for r in unclaimed

@@ -88,7 +88,8 @@ class SourceText:
     def find(self, claim: Claim) -> Spot | None:
         """The place of the claim's words, under its own headings if they stand in several."""
         wanted = key(claim.statement)
-        starts = self._by_first_word.get(wanted.partition(" ")[0], ())
+        beginnings = (wanted[: gap.start()] for gap in re.finditer(" |$", wanted))
+        starts = sorted(at for words in beginnings for at in self._by_key.get(words, ()))
         found = [self._pieces[at] for at in starts if self._spells(at, wanted)]
         # Moved below "Don't", the same words say the opposite.
         opening = " ".join(re.split(r"\n\s*(?:\n|[-*+] |```)", claim.statement)[0].split())
@@ -112,10 +113,10 @@ class SourceText:
         return False
 
     @cached_property
-    def _by_first_word(self) -> dict[str, list[int]]:
+    def _by_key(self) -> dict[str, list[int]]:
         found: dict[str, list[int]] = {}
         for at, piece in enumerate(self._pieces):
-            found.setdefault(piece.key.partition(" ")[0], []).append(at)
+            found.setdefault(piece.key, []).append(at)
         return found
 
     @cached_property

@@ -13,7 +13,7 @@ from recall.vault.claim import ACTIVE, HUMAN, LAYERS, PROPOSED, SUPERSEDED, Clai
 from recall.vault.layers import Layer
 from recall.vault.reconcile import Change
 
-_MOST_DISTINCT = 4
+_MOST_DISTINCT = 5
 
 
 class ImportedClaim(NamedTuple):
@@ -236,16 +236,23 @@ def _conflicts_within(entries: Sequence[ImportedClaim]) -> list[Contradiction]:
 
 
 def _marked_distinct(entries: list[ImportedClaim]) -> list[ImportedClaim]:
-    """Record what headings set apart, so that `check` does not take it for a conflict."""
-    new = {entry.claim.id for entry in entries if entry.old is None}
-    for _ in range(_MOST_DISTINCT):
-        apart = {c.id: o.id for c, o, _ in _pairs(entries) if c.id in new and _set_apart(c, o)}
+    """Record what headings set apart, so that nothing takes it for a conflict or a duplicate."""
+    alike: dict[str, list[Claim]] = {}
+    apart: dict[str, list[str]] = {}
+    for claim in (entry.claim for entry in entries):
+        earlier = alike.setdefault(links.key(claim.statement), [])
+        apart[claim.id] = [other.id for other in earlier if _set_apart(claim, other)]
+        earlier.append(claim)
+    for _ in range(_MOST_DISTINCT):  # Each round gives a claim's nearest rival that is left.
+        entries = [_distinct(entry, apart.get(entry.claim.id, ())) for entry in entries]
+        apart = {c.id: [other.id] for c, other, _ in _pairs(entries) if _set_apart(c, other)}
         if not apart:
             break
-        entries = [
-            e._replace(claim=e.claim._replace(distinct_from=(*e.claim.distinct_from, other)))
-            if (other := apart.get(e.claim.id))
-            else e
-            for e in entries
-        ]
     return entries
+
+
+def _distinct(entry: ImportedClaim, names: Sequence[str]) -> ImportedClaim:
+    if entry.old or not names:
+        return entry
+    every = (*entry.claim.distinct_from, *names)
+    return entry._replace(claim=entry.claim._replace(distinct_from=every))

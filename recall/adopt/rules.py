@@ -124,7 +124,8 @@ class _RuleFinder:
     def _whole(self, group: Sequence[TextBlock], frame: _Frame) -> list[Rule]:
         """A paragraph with the list and code that it leads to, or numbered steps, as one rule."""
         first = group[0]
-        if first.kind not in (PARAGRAPH, STEPS):
+        text = "\n".join(self._lines[first.start : group[-1].end]).strip()
+        if first.kind not in (PARAGRAPH, STEPS) or len(text) > MAX_STATEMENT:
             return []
         items = [
             _opening(item) for block in group if block.kind in _LISTS for item in block.children
@@ -146,7 +147,6 @@ class _RuleFinder:
                 and all(polarity.reads_as_written(item, [first.text]) for item in items)
                 and all(frame.admits(item, items) for item in items)
             )
-        text = "\n".join(self._lines[first.start : group[-1].end]).strip()
         rule = Rule(text, directives.modality(lead), first.start, group[-1].end)
         return self._checked(rule, lead, frame) if taken else []
 

@@ -13,7 +13,7 @@ VERSION = 2
 """The newest version that this release reads and writes."""
 BEGINS = {version: f"<!-- recall:begin v{version} -->" for version in range(1, VERSION + 1)}
 BEGIN, END = BEGINS[1], "<!-- recall:end -->"
-OWN_START = "<!-- Kept in .recall/facts. Change these rules with `recall edit`, not here. -->"
+OWN_START = "<!-- From .recall/facts. Change these rules there, and run `recall compile`. -->"
 OWN_END = "<!-- End of this file's own rules. -->"
 """In a block of version 2, these two enclose the rules that `import --move` took from the file."""
 

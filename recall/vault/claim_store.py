@@ -103,6 +103,8 @@ def located(claim: Claim, writes: Sequence[FileChange]) -> Claim:
 
 def created(claim: Claim, details: str = "") -> FileChange:
     """A new claim's file. Raises if it would not read back as the claim."""
+    if details and claim.form and not claim.why and not details.startswith(claimfile.DETAILS):
+        details = f"{claimfile.DETAILS}\n{details}"
     data = (claimfile.render(claim) + (f"\n{details}\n" if details else "")).encode()
     try:
         read = claimfile.parse(data, claim.path, claim.layer, claim.scope)[0]

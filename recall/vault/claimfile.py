@@ -24,6 +24,8 @@ from recall.vault.claim import (
 from recall.vault.frontmatter import Bare
 
 MAX_TITLE = 80
+DETAILS = "<!-- details -->"
+"""Ends a verbatim statement that has no reason, where more text follows."""
 
 FIELDS = (
     "schema_version", "id", "title", "type", "scope", "subject", "relation", "identity",
@@ -200,7 +202,8 @@ def _parts(body: str, form: str) -> tuple[_Paragraph, _Paragraph]:
         return _statement(body)
     lines = [line.removesuffix("\r") for line in body.split("\n")]
     prose = markdown.without_fences(["", *lines])[1:]
-    end = next((n for n, line in enumerate(prose) if line.startswith("**Why:**")), len(lines))
+    ends = ("**Why:**", DETAILS)
+    end = next((n for n, line in enumerate(prose) if line.startswith(ends)), len(lines))
     filled = [n for n in range(end) if lines[n].strip()] or [0]
     text = "\n".join(lines[filled[0] : min(end, filled[-1] + 1)]).rstrip()
     why = _statement("\n" * end + "\n".join(lines[end:]))[1]

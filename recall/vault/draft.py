@@ -8,10 +8,15 @@ from typing import NamedTuple
 from recall import credentials, limits, patterns
 from recall.english import wording
 from recall.errors import Refused, UsageError, did_you_mean
-from recall.vault import claimfile, naming
+from recall.vault import claimfile, conflicts, naming
 from recall.vault.claim import ID_PREFIXES, MODALITIES, PRIORITIES, VERBATIM, Claim
 
 NO_MODALITY = "none"
+
+_OF_AN_EXCERPT = (
+    "statement", "form", "evidence", "origin", "follows", "home", "headings", "outer_headings",
+    "position", "bullet",
+)  # fmt: skip
 
 # Controls, marks that reorder a line, and the stand-ins for bytes that are not UTF-8.
 _UNREADABLE = re.compile(
@@ -121,7 +126,12 @@ def to_claim(draft: Draft, source: str, now: str, vocabulary: Sequence[Claim]) -
         "relation": draft.relation or named.relation,
         "derived": not (draft.subject and draft.relation),
     }
-    return Claim(**{**draft._asdict(), **chosen}, source=source, created=now, modified=now)
+    claim = Claim(**{**draft._asdict(), **chosen}, source=source, created=now, modified=now)
+    for old in vocabulary:
+        # Saying an imported rule again, as to add a guard, must not take it out of its file.
+        if old.is_excerpt and not old.line_gone and conflicts.same_saying(claim, old):
+            return claim._replace(**{name: getattr(old, name) for name in _OF_AN_EXCERPT})
+    return claim
 
 
 def _modality(draft: Draft) -> str:

@@ -172,7 +172,7 @@ def test_a_horizontal_rule_on_the_first_line_is_no_frontmatter(box):
 
 
 def test_a_newer_block_is_never_overwritten(box):
-    box.write("GEMINI.md", f"a\n<!-- recall:begin v2 -->\n- new\n{END}\n")
+    box.write("GEMINI.md", f"a\n<!-- recall:begin v3 -->\n- new\n{END}\n")
     assert "upgrade recall" in refused(box, "GEMINI.md:2")
 
 

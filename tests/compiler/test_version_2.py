@@ -32,7 +32,7 @@ def test_the_bytes_are_frozen():
     layout = block.lay_out(claims, {"must": 999, "should": 999}, "Intro.")
     assert block.rewrite(None, None, layout._replace(version=block.version_for(claims))) == (
         "<!-- recall:begin v2 -->\n"
-        "<!-- Kept in .recall/facts. Change these rules with `recall edit`, not here. -->\n\n"
+        "<!-- From .recall/facts. Change these rules there, and run `recall compile`. -->\n\n"
         "## Go\n\n* Use tabs (why: gofmt)\n\n"
         "The headings above do not apply to what follows.\n\nNever panic.\n\n"
         "<!-- End of this file's own rules. -->\n\n"

@@ -32,7 +32,7 @@ from recall_workflows.adopt.adopt_inputs import ImportInputs
 from recall_workflows.compile import user_files
 
 _FEWEST_RULES, _SHORT_FILE = 3, 500
-"""Fewer rules, out of a file with more other characters, are not worth the lines that a block adds to it."""
+"""In a file with more other characters than this, fewer rules are not worth a block's lines."""
 _ROOM_FOR_MARKERS = 1500
 """In bytes. Each AGENTS.md from the top down to a folder may gain a block, of about 150."""
 

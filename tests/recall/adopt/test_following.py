@@ -70,17 +70,17 @@ def test_a_line_that_is_put_under_a_ban_is_no_longer_the_same_rule(imported, cla
 
 @pytest.mark.parametrize(("answer", "holds"), [("accept", True), ("reject", False)])
 def test_a_guard_outlives_its_line_until_a_person_decides(imported, answer, holds):
-    path = f".recall/facts/{ID}.md"
-    guard = 'deny_commands: ["git merge --squash"]\nstatus:'
-    imported.write(path, imported.read(path).replace("status:", guard))
+    said = ["Never squash commits", "--deny-command", "git merge --squash", "--json"]
+    name = imported.recall("remember", *said).records[0]["id"]
+    assert imported.read("CLAUDE.md") == TEXT
     imported.write("CLAUDE.md", WITHOUT)
-    assert f"recall review accept {ID}" in imported.recall("compile").err
+    assert f"recall review accept {name}" in imported.recall("compile").err
     assert holders(imported) == []
     assert blocks(imported, "git merge --squash x")
     imported.recall("check")
     assert "line is gone" in imported.recall("review").out
-    imported.recall("review", answer, ID, env={"CLAUDECODE": "1"}, code=65)
-    imported.recall("review", answer, ID)
+    imported.recall("review", answer, name, env={"CLAUDECODE": "1"}, code=65)
+    imported.recall("review", answer, name)
     assert imported.recall("compile").err == ""
     assert blocks(imported, "git merge --squash x") == holds
     assert holders(imported) == (["AGENTS.md", "CLAUDE.md"] if holds else [])

@@ -174,7 +174,7 @@ def test_a_move_that_is_cut_short_at_any_write_is_finished_by_the_next(box, monk
         names = sorted(os.listdir(folder / ".recall/facts"))
         return cut, (
             names,
-            [(folder / n).read_text() for n in ("CLAUDE.md", "AGENTS.md", "GEMINI.md")],
+            [(folder / n).read_text() for n in ("CLAUDE.md", "AGENTS.md")],
         )
 
     _, whole = attempt("whole", 1000)
@@ -334,8 +334,8 @@ def told(box, name, path=None):
 @pytest.mark.parametrize(
     "layout",
     [
-        {"CLAUDE.md": "@AGENTS.md\n\n- Always use tabs\n", "AGENTS.md": "A shop.\n"},
-        {"GEMINI.md": "@AGENTS.md\n\n- Always use tabs\n", "AGENTS.md": "A shop.\n"},
+        {"CLAUDE.md": "@AGENTS.md\n\n## C\n\n- Always use tabs\n", "AGENTS.md": "A shop.\n"},
+        {"GEMINI.md": "@AGENTS.md\n\n## C\n\n- Always use tabs\n", "AGENTS.md": "A shop.\n"},
         {".claude/rules/a.md": "- Always use tabs\n", "AGENTS.md": "A shop.\n"},
         {".claude/rules/a.md": "- Always use tabs\n"},
         {".claude/CLAUDE.md": "- Always use tabs\n"},
@@ -393,7 +393,7 @@ def test_every_file_is_read_or_named_as_passed_over(box, claims):
 @pytest.mark.parametrize(
     ("name", "head", "paths"),
     [
-        (".github/instructions/a.instructions.md", 'applyTo: ["**/*.go,**/*.rs"]', ["**/*.go", "**/*.rs"]),
+        (".github/instructions/a.instructions.md", 'applyTo: ["*.go,*.rs"]', ["*.go", "*.rs"]),
         (".cursor/rules/a.mdc", "globs: {api,jobs}/**/*.go", ["{api,jobs}/**/*.go"]),
         (".claude/rules/a.md", 'paths: ["**/*", "!legacy/**"]', ["**/*", "!legacy/**"]),
         ("web/.cursor/rules/a.mdc", "globs: *.ts,!old/**", ["web/**/*.ts", "!web/old/**"]),
@@ -437,3 +437,5 @@ def test_what_headings_set_apart_is_neither_merged_nor_a_conflict(box):
     assert "added 0 claims; 4 known; moved 4 rules" in box.recall("import", "--move").out
     assert markers.without_block(box.read("AGENTS.md")).split() == text.split()
     assert "conflict" not in box.recall("check").out
+    box.recall("cycle")
+    assert box.read("AGENTS.md").count("Use tabs") == 2

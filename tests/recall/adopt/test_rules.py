@@ -98,7 +98,7 @@ def test_an_item_that_its_frame_may_forbid_never_stands_alone(frame, items):
     "text",
     [
         "The shop is a Flask app. Test files live in tests/.\n",
-        "# Kit\nTest helpers and fixtures shipped with the kit, for testing jobs against a real server.\n",
+        "Test helpers and fixtures shipped with this kit, for testing jobs on a real server.\n",
         "```\n- Always use tabs\n```\n",
         "```\n- Always use tabs\n",
         "Always run:\n```\nmake\n",
@@ -140,7 +140,7 @@ def test_what_is_no_rule_or_needs_other_text_stays(text):
 @pytest.mark.parametrize(
     ("text", "left"),
     [
-        ("# Shop\n\n## Git\n\n- Never push\n\n## Layout\n\nFlat.\n", "# Shop\n\n## Layout\n\nFlat.\n"),
+        ("# Shop\n\n## Git\n\n- Never push\n\n## Map\n\nFlat.\n", "# Shop\n\n## Map\n\nFlat.\n"),
         ("- Use make\n- `jq` - for JSON\n", "- Use make\n- `jq` - for JSON\n"),
         ("- Use tabs\r\n\r\nA flat shop", "A flat shop"),
         ("## Rules\n1. Use tabs\n2. Never push\n", ""),

@@ -125,7 +125,7 @@ def test_a_node_keeps_its_list_and_polarity_and_a_bad_one_stops_no_other(box, cl
     assert "e.md:2: left: `status`" in said
     assert "f.md:1: left: " in said
     assert {text: claim["modality"] for text, claim in claims().items()} == {
-        "Deploys. First: run tests; tag": "must",
+        "Deploys. First:\n\n- run tests\n- tag": "must",
         "Push to main": "must_not",
         "Floats for money": "should_not",
         "Use tabs": "must",
