@@ -32,7 +32,7 @@ def settings(path):
 
 def instructions(path):
     found = sources.read(str(path), path.name)
-    return found.paths, [rule.text.split() for rule in found.rules]
+    return found.paths, [" ".join(rule.text.split()) for rule in found.rules]
 
 
 def env(path):
