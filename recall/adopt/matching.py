@@ -120,9 +120,8 @@ class _KnownClaims:
             if set(claim.paths) == set(new.paths) or self._is_rescoped(claim, candidate)
             if _forbids(claim) == _forbids(new)
             if not (claim.is_excerpt and candidate.node is None and claim.path in self._matched)
-            if not (
-                claim.home and claim.headings != new.headings and _cites(claim, candidate.places[0])
-            )
+            # The file's block has these words already, but under another heading.
+            if claim.home != (candidate.places[0].name,) or claim.headings == new.headings
         ]
         found += [
             claim
