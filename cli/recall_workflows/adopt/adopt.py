@@ -6,6 +6,7 @@ killed, the next one finishes its work.
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from typing import NamedTuple
 
 from recall import backups
@@ -20,7 +21,7 @@ from recall.vault.catalog import Catalog
 from recall.vault.claim import GLOBAL, PRIVATE, PROJECT
 from recall.vault.layers import Layer
 from recall.vault.reconcile import Decision
-from recall_compiler import outputs, sharing, targets
+from recall_compiler import origins, outputs, sharing, targets
 from recall_compiler.plan import Plan
 from recall_workflows import compile_all, follow_lines, leaks
 from recall_workflows.adopt import adopt_budget, adopt_inputs, adopt_move
@@ -46,6 +47,7 @@ class ImportPlan(NamedTuple):
     """`budgets` are those to be raised, in the config file at `config_path`.
 
     `copied_to` are the instruction files, other than the sources, whose blocks change.
+    `block_lines` has the claim path of each line that the blocks will hold after a move.
     """
 
     request: ImportRequest
@@ -55,7 +57,8 @@ class ImportPlan(NamedTuple):
     budgets: Mapping[str, int]
     config_path: str
     findings: list[Finding]
-    copied_to: Sequence[str] = ()
+    copied_to: Sequence[str]
+    block_lines: Mapping[str, str]
 
     @property
     def changes_something(self) -> bool:
@@ -102,8 +105,10 @@ def apply(shown: ImportPlan) -> ImportResult:
         if final.budgets:
             adopt_budget.write(adopt_budget.settings(repo, layer), final.budgets)
         warnings = _write(repo, layer, final.outcome)
-        for move in final.moves:
-            adopt_move.carry_out(move)
+        # The moved lines become the block's, so a later compile must not take them for typed text.
+        with origins.recording(layer, final.block_lines) if final.block_lines else nullcontext():
+            for move in final.moves:
+                adopt_move.carry_out(move)
         typed = [warning for warning in warnings if warning.code == "typed-text"]
         return ImportResult(final, saved, typed + _compile(repo, layer))
 
@@ -151,7 +156,10 @@ def _plan_claims(request: ImportRequest, inputs: ImportInputs, layer: Layer) -> 
     sources = {name for source in inputs.sources for name in (source.name, source.path)}
     changed = [target.name for target in (blocks.changes if blocks else ()) if target.new]
     copied_to = [name for name in changed if name not in sources and targets.may_hold_block(name)]
-    return ImportPlan(request, inputs, outcome, moves, budgets, config.path, findings, copied_to)
+    lines = blocks.origins if blocks and any(move.in_place for move in moves) else {}
+    return ImportPlan(
+        request, inputs, outcome, moves, budgets, config.path, findings, copied_to, lines
+    )
 
 
 def _plan_compile(
