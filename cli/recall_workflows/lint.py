@@ -11,7 +11,7 @@ from recall.finding import Finding
 from recall.git.repo import Repo
 from recall.index import claim_rows
 from recall.index.claim_jobs import synonyms_of
-from recall.lint import claim_warnings, rot
+from recall.lint import claim_warnings, lost_code, rot
 from recall.lint.claim_errors import lint
 from recall.tasks import policy
 from recall.vault import collisions, layers, lock, reconcile
@@ -30,6 +30,7 @@ def findings(repo: Repo | None) -> tuple[int, list[Finding]]:
     catalog = claim_rows.load(repo)
     found = lint(catalog, repo.top if repo else None)
     found += claim_warnings.warnings(catalog, writing.now(), agents.names())
+    found += lost_code.findings(catalog.claims)
     if catalog.broken:
         found = _with_fix_named(repo, found)
     if repo:

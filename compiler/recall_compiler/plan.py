@@ -69,9 +69,12 @@ class Plan(NamedTuple):
             found.append(Finding(path, _block_line(target), "out-of-date", message, error=True))
         return found
 
+    @property
+    def entries(self) -> list[FittedRule]:
+        return [entry for section in self.blocks or self.sections for entry in section.entries]
+
     def _entries(self, claim_id: str) -> list[FittedRule]:
-        entries = (entry for section in self.blocks or self.sections for entry in section.entries)
-        return [entry for entry in entries if entry.claim.id == claim_id]
+        return [entry for entry in self.entries if entry.claim.id == claim_id]
 
 
 def audit(

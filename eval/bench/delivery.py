@@ -124,7 +124,7 @@ def _repo(source: Path, arm: str, root: Path) -> Workspace:
     for file in (source / "files").rglob("*.txt"):
         target = space.repo / file.relative_to(source / "files").with_suffix("")
         target.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(file, target)
+        shutil.copyfile(file, target)
     if (links := source / "links.json").exists():
         for name, to in json.loads(links.read_text("utf-8")).items():
             (space.repo / name).symlink_to(to)

@@ -2,171 +2,220 @@
 
 RIVALS = """
 npm pnpm yarn bun
-pip poetry uv pipenv conda pdm hatch
-maven gradle bazel
-cocoapods carthage spm
-webpack vite parcel rspack
-jest vitest mocha jasmine ava
-cypress playwright selenium puppeteer
-pytest unittest nose
-rspec minitest
-junit testng
-black yapf autopep8
-mypy pyright pyre
-postgres postgresql mysql mariadb sqlite
-prisma drizzle sequelize typeorm knex
-react vue svelte angular
-redux zustand mobx jotai recoil
-django flask fastapi
-express fastify koa hono
-moment dayjs luxon
-requests httpx aiohttp
-terraform pulumi cloudformation opentofu
-docker podman
-tabs spaces
+pip poetry uv pipenv pdm conda
+tab space
 single double
+camelcase snake_case kebab-case pascalcase
 main master trunk
-camelcase pascalcase snake_case kebab-case
 lf crlf
+jest vitest mocha jasmine ava
+pytest unittest nose2
+playwright cypress selenium puppeteer webdriverio
+webpack vite rollup esbuild parcel rspack turbopack
+eslint biome oxlint tslint
+prettier biome dprint
+ruff flake8 pylint
+black ruff yapf autopep8
+mypy pyright pyre
+react vue angular svelte solidjs preact
+django flask fastapi litestar
+express fastify koa hono nestjs
+postgres mysql mariadb sqlite mongodb
+prisma drizzle typeorm sequelize knex kysely
+redux zustand mobx jotai recoil
+maven gradle
+aws gcp azure
+terraform pulumi cloudformation cdk opentofu
+docker podman
+rebase squash merge
+moment dayjs date-fns luxon
+zod yup joi valibot
+pytorch tensorflow jax
+pandas polars
+axios ky superagent
+esm commonjs
+tailwind bootstrap styled-components bulma
 """
 """A project picks one of each group, so two statements that differ only in these conflict."""
 
 SAME = """
-pr prs mr pull
 repo repository
-docs doc documentation
-dependency deps dep library lib libs
-config configuration
+config configuration cfg conf
+db database
+doc documentation
+dependency dep
 env environment
 prod production
-db database
-auth authentication login
-function method func
-variable var
-argument arg parameter param
-folder directory dir
-flag toggle
-email mail
-colour color
-image picture photo
-kubernetes k8s
-translation i18n
-accessibility a11y
-python py
-javascript js
-typescript ts
-yaml yml
-max maximum
-min minimum
+dev development
+pr mr pull-request merge-request
+js javascript
+ts typescript
+py python
+k8s kubernetes
+postgres postgresql pg
+mongo mongodb
+auth authentication authn
+authorization authorisation authz
+dir directory folder
+func function fn
+var variable
+param parameter arg argument
+msg message
+err error
+lib library
+pkg package
 app application
-ticket issue
+a11y accessibility
+i18n internationalization internationalisation
+perf performance
+regex regexp
+spec specification
+infra infrastructure
+temp tmp temporary
+delete remove
+img image
+color colour
+cred credential
+e2e end-to-end
 """
 """Short forms and synonyms."""
 
 NEAR = """
-repo repository codebase monorepo
-docs doc documentation readme manual
-dependency deps dep package library lib libs module crate gem
-config settings option
-dev development local localhost
-db database sql table schema
-migration migrate schema
-test spec suite testing
-e2e browser integration acceptance
-mock stub fake fixture
-coverage covered
-ci pipeline build workflow actions jenkins circleci buildkite
-deploy release ship rollout publish
-review approval approve reviewer lgtm signoff
-merge land squash rebase
-branch trunk master
-version semver tag bump pin
-changelog notes
-ticket issue bug jira linear asana trello backlog
-error exception failure panic throw raise unwrap
-log logger logging print console
-monitoring metrics dashboard telemetry tracing observability datadog grafana prometheus
-crash sentry bugsnag crashlytics rollbar
-alert page pager oncall pagerduty opsgenie
-auth authentication login signin session oauth jwt sso
-secret credential password token vault
-encrypt hash bcrypt argon2 scrypt
-type typing annotation hint
-comment docstring jsdoc javadoc
-name naming prefix suffix
-indent indentation whitespace tabs spaces
-length long width wide column character chars wrap
-limit max maximum cap ceiling
-min minimum least floor threshold
-format formatter prettier biome black ruff gofmt rustfmt
-lint linter eslint biome ruff flake8 pylint clippy rubocop oxlint
-delete remove drop erase purge
-edit modify change touch
-cache caching ttl redis memcached cdn
-queue broker kafka rabbitmq sqs nats pubsub
-job task worker background celery sidekiq rq
-schedule cron nightly daily weekly hourly
-timeout deadline expire expiry ttl
-retry backoff attempt
-time date timestamp datetime timezone utc
-money price amount currency cents decimal
-api endpoint route handler
-rest graphql grpc trpc protobuf
-response reply answer return
-request call fetch axios http
-pagination paginate page cursor offset
-id identifier key uuid ulid
-orm sqlalchemy hibernate prisma drizzle sequelize typeorm
-storage bucket s3 gcs blob upload
-host hosting aws gcp azure heroku vercel netlify cloud region
-container docker image alpine
-kubernetes k8s cluster pod helm kustomize
-infra infrastructure iac terraform pulumi
-frontend ui screen client
-backend server service
-css style stylesheet sass scss tailwind
-colour color theme palette
-image picture photo icon
-component widget view
-state store redux zustand
-form validation validate zod yup joi pydantic
-translation i18n locale localisation localization
-accessibility a11y aria
-email mail smtp sendgrid mailgun ses
-chat slack discord teams
-payment billing checkout stripe braintree paypal adyen
+cache caching ttl redis memcached invalidate
+log logger logging print println console winston pino structlog
+error exception throw catch raise panic unwrap swallow
+retry backoff jitter timeout idempotent deadline
+secret credential password token vault dotenv leak
+auth login session jwt oauth sso cookie auth0
+permission role rbac acl privilege authorization iam
+encrypt tls ssl https certificate cipher kms
+hash bcrypt argon2 salt md5 sha256 scrypt
+sanitize escape xss injection csp innerhtml
+cors csrf origin samesite
+pii privacy gdpr redact anonymize personal mask
+vulnerability cve audit snyk dependabot advisory
+validate schema zod pydantic joi yup input
+throttle ratelimit quota rate debounce
+api endpoint route rest graphql grpc trpc
+http fetch axios request httpx client
+pagination paginate cursor offset page
+serialize json yaml toml xml protobuf
+websocket sse realtime poll socket
+queue kafka rabbitmq sqs broker consumer pubsub
+job worker cron celery sidekiq background schedule
+async await promise callback coroutine asyncio
+thread mutex lock concurrency race goroutine deadlock
+database postgres mysql sqlite mongodb dynamodb
+migration migrate alembic flyway liquibase schema ddl
+orm sql query prisma sqlalchemy drizzle hibernate
+transaction rollback atomic isolation
+id uuid ulid identifier autoincrement nanoid
+date time timezone utc timestamp datetime dayjs
+money currency decimal cent float price
+payment billing stripe invoice refund subscription
+email smtp sendgrid mail ses mailgun
+storage bucket s3 blob upload gcs
 search elasticsearch opensearch algolia solr
+backup restore snapshot retention recovery
+config setting environment dotenv env
+flag toggle launchdarkly rollout experiment
+metric monitor prometheus grafana datadog dashboard
+trace span opentelemetry jaeger telemetry
+alert oncall pagerduty incident outage postmortem
+crash sentry crashlytics bugsnag rollbar
 analytics tracking mixpanel amplitude posthog segment
-async await promise callback coroutine
-thread concurrency parallel
-markdown md rst
-yaml yml toml json
-mobile ios android
-user customer account
-ai agent assistant llm
-site generator docs docusaurus hugo jekyll sphinx mkdocs
-bundler bundle build webpack vite esbuild rollup
-chart plot graph matplotlib seaborn plotly d3
-dataframe pandas polars numpy
-model training pytorch tensorflow jax keras
-experiment tracking mlflow wandb
-pipeline dag orchestration airflow dagster prefect
-warehouse snowflake bigquery redshift databricks
-serialize serialise parse encode decode json
-injection di hilt dagger koin
-navigation router routing
-proxy nginx caddy traefik apache
-shell script bash zsh sh
-ask permission confirm consent approval
-hook precommit husky lefthook
-license licence copyright header
-backup snapshot dump retention
-null nil none optional
-inherit inheritance subclass composition
-day week month hour minute second
-start startup boot launch
-upgrade update bump renovate dependabot
-short brief concise terse verbose
+deploy release ship rollout production staging canary
+ci pipeline workflow jenkins circleci buildkite
+container docker dockerfile image podman compose alpine
+kubernetes helm kubectl pod cluster kustomize namespace
+terraform pulumi cloudformation infrastructure provision ansible
+cloud aws gcp azure region
+serverless lambda vercel netlify cloudflare heroku
+proxy nginx caddy ingress gateway traefik
+network firewall vpc subnet port dns
+cost budget spend expensive cheap
+dependency package library vendor third-party install
+npm pnpm yarn bun lockfile
+pip poetry uv virtualenv venv conda
+pin upgrade bump renovate dependabot outdated
+version semver tag release major minor
+changelog changeset release note
+monorepo workspace turborepo nx lerna
+bundle bundler webpack vite esbuild rollup
+makefile justfile taskfile cmake bazel gradle
+shell bash zsh script shellcheck powershell posix
+commit message conventional subject prefix trailer
+branch main master trunk develop gitflow
+merge rebase squash fast-forward conflict
+push force amend history reset rewrite
+pr review reviewer approve codeowner draft
+hook pre-commit husky lefthook no-verify
+sign gpg signoff dco signature
+attribution co-author co-authored-by trailer credit
+ticket issue jira linear backlog
+gitignore ignore untracked artifact
+generated codegen autogenerated regenerate protoc
+license copyright spdx gpl mit header
+test pytest jest vitest junit unittest spec
+mock stub fake spy patch msw
+e2e playwright cypress selenium browser
+fixture factory seed faker testdata
+coverage codecov uncovered threshold
+flaky skip quarantine xfail intermittent
+snapshot golden baseline screenshot
+assert assertion expect matcher
+benchmark performance profile latency optimize slow
+lint linter eslint ruff clippy biome warning
+format formatter prettier black gofmt rustfmt
+indent tab space whitespace indentation
+quote apostrophe backtick semicolon comma
+length width wrap column long
+naming name camelcase snake_case kebab-case pascalcase abbreviation
+type annotation hint mypy typescript pyright any
+null undefined nil optional nullable
+import export barrel alias relative absolute
+comment docstring jsdoc javadoc annotate
+todo fixme hack placeholder
+constant magic hardcode literal enum
+class inheritance composition functional oop mixin
+immutable mutate const readonly freeze
+refactor cleanup duplicate abstraction dry
+deprecate legacy compatibility breaking shim backward
+folder directory layout structure colocate
+readme documentation guide wiki tutorial
+diagram mermaid plantuml adr architecture
+spelling british american english language grammar
+emoji emoticon unicode ascii
+component react vue svelte hook prop
+state redux zustand store context mobx
+css tailwind sass scss stylesheet style
+color theme palette dark hex
+font typography icon svg lucide
+accessibility aria wcag alt contrast keyboard
+translation locale i18n localize rtl
+responsive breakpoint viewport mobile desktop
+animation transition motion framer
+form field formik input submit
+ssr hydration prerender nextjs seo
+ios swift swiftui uikit xcode cocoapods
+android kotlin compose jetpack gradle
+flutter dart expo react-native
+notification push apns fcm toast
+dataframe pandas polars spark numpy
+etl airflow dbt dagster warehouse snowflake bigquery
+notebook jupyter ipynb colab
+train model checkpoint pytorch tensorflow epoch
+experiment mlflow wandb seed reproducible
+gpu cuda vram precision batch
+llm prompt openai anthropic embedding rag
+dataset split holdout leakage evaluation parquet
+ask confirm permission approval clarify consent
+concise brief verbose terse short summary reply
+plan propose outline approach design
+scope unrelated minimal diff focused
+delete destructive drop wipe rm truncate
+guess assume verify invent fabricate evidence
+apologize flatter praise tone filler preamble
 """
 """Looser than `RIVALS`: enough to show two claims side by side, never to call them a conflict."""
 

@@ -109,7 +109,7 @@ class Instructions:
 
         text = markers.without_block(self._text(real))
         found = passages.split(text)
-        imported = imports.named(text)
+        imported, withheld = imports.named(text), set[int]()
         for number, passage in enumerate(found):
             secret = credentials.kind_in(passage.text)
             only_imports = all(
@@ -117,7 +117,8 @@ class Instructions:
             )
             if secret or only_imports:
                 found[number] = passage._replace(text="", key="")
-            elif not all(found[parent].text for parent in passage.parents):
+                withheld.update([number] if secret else [])
+            elif not withheld.isdisjoint(passage.parents):
                 found[number] = passage._replace(key="")  # It cannot go without its heading.
         matches_a_rule = bool(queries.ignore_rules(self._repo.top, [real]))
         return matches_a_rule, [tuple(passage) for passage in found], imported

@@ -153,6 +153,8 @@ def edited(old: Claim, changes: Draft, clear: Collection[str], source: str, now:
     derived = (name for name in Claim._fields if getattr(old, name) == getattr(before, name))
     moved = (name for name in derived if getattr(before, name) != getattr(after, name))
     new = new._replace(**{name: getattr(after, name) for name in moved if name not in own})
+    if "statement" in named:
+        new = new._replace(form=after.form)
     if "modality" not in named:
         new = new._replace(modality=_turned(old, new.statement))
     if named.keys() & {"subject", "relation"}:

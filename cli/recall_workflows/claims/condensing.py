@@ -10,8 +10,7 @@ from recall_compiler.plan import Plan
 
 def newly_condensed(plan: Plan) -> list[Claim]:
     """The rules that had a longer form in a block before `plan`."""
-    entries = plan.entries or [entry for section in plan.sections for entry in section.entries]
-    short = [entry for entry in entries if entry.level != render.LEVELS[0]]
+    short = [entry for entry in plan.entries if entry.level != render.LEVELS[0]]
     gone: set[str] = set()
     for target in plan.changes if short else ():
         old, new = (files.decode(data, lenient=True) for data in (target.old, target.new))

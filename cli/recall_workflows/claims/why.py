@@ -176,7 +176,7 @@ def _explained(
             and earlier.superseded_by.path == later.path
             and earlier.claim not in replaced
         ]
-    carriers = [(file.path, line) for file in loaded for line in _carrying(file, claim)]
+    carriers = [(file.path, line) for file in loaded for line in sorted({*_carrying(file, claim)})]
     commit = first_written = None
     if repo and claim.layer == PROJECT:
         commit = blame.of_file(repo.top, paths.shown(claim.path, repo.top))
@@ -188,7 +188,8 @@ def _explained(
 
 
 def _carrying(file: _Searched, claim: Claim) -> Iterator[int]:
-    forms = render.forms(claim) if claim.modality else ()
+    written = (*render.forms(claim), *render.block_forms(claim)) if claim.modality else ()
+    forms = {form.partition("\n")[0] for form in written}
     yield from (index + 1 for index in file.block if file.lines[index] in forms)
     if claim.origin and fingerprints.says(fingerprints.digests(file.text), claim):
         openings = {fingerprints.passages_of(entry)[:1] for entry in claim.origin}

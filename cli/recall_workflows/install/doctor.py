@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from recall import limits, manifest, paths
+from recall.adopt import links
 from recall.errors import RecallError
 from recall.files import decode
 from recall.finding import Finding
@@ -143,7 +144,9 @@ def _arrivals(
     agent: Agent, files: list[LoadedFile], setup: Setup, survey: _Survey
 ) -> list[Arrival]:
     claims = survey.catalog.claims
-    live = [claim for claim in standing.live(claims) if claim.binding]
+    live = [
+        claim for claim in standing.live(claims) if claim.binding and not links.is_in_place(claim)
+    ]
     losers, copies = standing.overridden(standing.live(claims)), held.copies(files, claims)
     served = whole = ()
     if hooked := setup.hooks == doctor_setup.ACTIVE and agent.name in PROTOCOLS:
@@ -168,7 +171,9 @@ def _arrivals(
             state = _absence(claim, survey)
         full = key in whole or (state == SCOPED and not found) or any(copy.whole for copy in found)
         arrivals.append(Arrival(claim, state, through, bool(through) and not full))
-    sound = {copy.line for claim in live for copy in copies.get(claim.path, ())}
+    sound = {
+        copy.line for c in standing.live(claims) if c.binding for copy in copies.get(c.path, ())
+    }
     for claim in claims:
         if left := [copy.path for copy in copies.get(claim.path, ()) if copy.line not in sound]:
             arrivals.append(Arrival(claim, STALE, left))

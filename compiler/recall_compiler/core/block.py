@@ -7,7 +7,7 @@ from typing import NamedTuple
 from recall.instructions import markers
 from recall.instructions.markers import Block
 from recall.vault import standing
-from recall.vault.claim import PRIORITIES, Claim
+from recall.vault.claim import DENY, PRIORITIES, Claim
 from recall_compiler.core import budget, render, verbatim
 from recall_compiler.core.budget import BudgetSection
 from recall_compiler.core.splice import splice
@@ -39,7 +39,12 @@ def version_for(claims: Sequence[Claim]) -> int:
 
     An older release refuses a newer block, and so undoes nothing.
     """
-    return 2 if any(c.form or c.is_excerpt for c in standing.live(claims) if c.modality) else 1
+    return 2 if any(_needs_version_2(c) for c in standing.live(claims) if c.modality) else 1
+
+
+def _needs_version_2(claim: Claim) -> bool:
+    new_guard = claim.allow_commands or claim.require_commands or claim.require_paths
+    return bool(claim.form or claim.is_excerpt or new_guard or claim.level != DENY)
 
 
 def lay_out(claims: Sequence[Claim], budgets: Mapping[str, int], intro: str) -> Layout:

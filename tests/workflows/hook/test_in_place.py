@@ -311,3 +311,10 @@ LINES = [
 def test_passages_hold_every_line_once_and_in_order(lines):
     kept = "".join(passage.text for passage in passages.split("\n".join(lines)))
     assert kept.split() == " ".join(lines).split()
+
+
+def test_a_list_below_an_import_is_delivered(box, client):
+    box.write("AGENTS.md", "Be kind.\n")
+    box.write("CLAUDE.md", "@AGENTS.md\n\n- Mind the fern.\n")
+    said = client.of("codex").start()
+    assert ("- Mind the fern." in said, "@AGENTS" in said) == (True, False)
