@@ -4,7 +4,7 @@ import os
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from math import log, sqrt
 from typing import NamedTuple
 
@@ -29,7 +29,7 @@ _FLOOR, _LINE_FLOOR, _SHARE_OF_BEST = 0.13, 0.22, 0.4
 _ASSUMED_TEXTS = 50
 _ENDINGS = frozenset(
     b""",s,e,es,d,ed,y,ies,ied,ing,ings,er,ers,or,ors,ly,ally,al,als,ion,ions,ation,ations,ate,ated,
-ates,ating,ment,ments,ent,ents,ency,encies,ence,ance,ity,able,ive,ic,ics,ure,ures,ise,ize,ised,
+ates,ating,age,ment,ments,ent,ents,ency,encies,ence,ance,ity,able,ive,ic,ics,ure,ures,ise,ize,ised,
 ized,ted,ting,ter,ped,ping,ged,ging,ger,ned,ning,led,ling""".replace(b"\n", b"").split(b",")
 )
 _PLAIN = bytes(b if b > 127 or chr(b).isalnum() or b == 10 else 32 for b in range(256))
@@ -122,11 +122,14 @@ def _terms(statement: str) -> list[list[tuple[float, list[str]]]]:
     def forms(word: str) -> list[str]:
         if tokens.is_cjk(word):
             return [word]
+        if "-" in word:
+            return [f" {word.replace('-', ' ')}"]
         if len(short := start(word)) > 3:
             return [f" {short}"]
         return [f" {word} ", *(f" {short}{end} " for end in ("", "s", "ed", "ing"))]
 
     words = tokenizer.words(tokens.expand(statement[:_MOST_CHARACTERS]))
+    phrases = dict(zip(words, map("-".join, pairwise(words)), strict=False))
     code = tokenizer.words(" ".join(statement.split("`")[1::2]))
     skipped = (STOPWORDS | topics.GENERAL).difference(code)
     words = [word for word in words if word not in skipped and not word.isdigit()]
@@ -135,11 +138,12 @@ def _terms(statement: str) -> list[list[tuple[float, list[str]]]]:
     for word in words:
         short = start(word)
         spellings = {word, short, f"{short}e", f"{short}y", word.removesuffix("s")}
+        spellings.add(phrases.get(word, word).removesuffix("s"))
         term = [(1.0, forms(word))]
         for weight, table in _TABLES:
             others = topics.beside(spellings, table)
             term.append((weight, [needle for other in others for needle in forms(other)]))
-        found.append([*term, (_PART_WEIGHT, [short] if len(short) > 4 else [])])
+        found.append([*term, (_PART_WEIGHT, [short] if len(short) > 3 else [])])
     db.close()
     return found
 

@@ -19,7 +19,7 @@ COLUMNS = 100
 SET_UP = ("install claude gemini", "index")
 STEPS = (
     "search why did we drop Redis",
-    """remember "Use pnpm, never npm" --why "the lockfile is pnpm's\"""",
+    """remember "Use pnpm, never npm" --why "the lockfile is pnpm's" --guard""",
     'remember "The dev server runs on port 8080"',
     "doctor claude gemini",
 )
@@ -40,7 +40,7 @@ def on_terminal(command: list[str], folder: Path, env: dict[str, str]) -> str:
     ours, theirs = os.openpty()
     termios.tcsetwinsize(theirs, (24, COLUMNS))
     process = subprocess.Popen(
-        command, cwd=folder, env=env, stdin=theirs, stdout=theirs, stderr=theirs
+        command, cwd=folder, env=env, stdin=subprocess.DEVNULL, stdout=theirs, stderr=theirs
     )
     os.close(theirs)
     shown = b""

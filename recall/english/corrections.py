@@ -23,13 +23,13 @@ _FROM_NOW = _phrases(
     , permanently|, for good|future sessions|later sessions|every session|as a rule|general rule|
     rule of thumb|standing rule|ground rule|hard rule|standing instruction|house rule|house style|
     team rule|a habit|no exceptions|ever again|never again|you ever|dont ever|not ever|, ever ,|
-    for later ,|new rule|unless i say|unless i ask|unless told|must always|must never|
-    you should always|you should never"""
+    for later ,|new rule|convention is|convention here|unless i say|unless i ask|unless told|
+    must always|must never|you should always|you should never"""
 )
 _OPENINGS = _phrases(
     """remember that|remember this|remember ,|remember we|remember i|remember im|remember our|
     make a note|decision ,|rule ,|in the future|in general|whenever you|any time you|anytime you|
-    every time you|no more|for anything|for any|for every"""
+    every time you|no more|by default ,|when i ask|when i say|for anything|for any|for every"""
 )
 _SAID_BEFORE = _phrases(
     """told you before|ive told you|i have told you|ive asked you|said this before|said it before|
@@ -44,8 +44,7 @@ _COMPLAINS = _phrases(
 )
 _NOW_ONLY = _phrases(
     """for now|this once|this time|right now|just this|just here|for this one|for today|yet ,|
-    temporarily|for the moment|while i|until i|until we|this run|this task|this session|this pr|
-    this demo"""
+    temporarily|for the moment|while i|until i|until we|this run|this task|this session|this pr"""
 )
 _EVERY_CASE = _phrases(
     """every|any|all|each|anytime|whenever|everywhere|anywhere|everything|anything|throughout|
@@ -176,6 +175,9 @@ def _is_standing_order(clause: list[str]) -> bool:
         return bool(second) and second not in _NOT_ORDERS and not _is_inflected(second)
     if first in ("stop", "quit"):
         return second.endswith("ing") and len(rest) > 1 and rest[0] not in _POINTERS
+    if first in ("every", "all", "each", "any", "new") and second not in _POINTERS:
+        duty = not {"must", "should", "needs", "gets"}.isdisjoint(rest[:4])
+        return duty or any(rest[at : at + 2] in (["has", "to"], ["have", "to"]) for at in range(4))
     if first == "prefer":
         return second not in _POINTERS and ("over" in rest or "to" in rest)
     return f" {' '.join(clause)} , ".startswith(_OPENINGS)
@@ -207,7 +209,10 @@ def _voice(words: list[str], at: int) -> str:
     if subject == "were":
         sure = rest[0] in ("a", "an") and not _PLACES.isdisjoint(rest)
         return _SURE if sure else "habit" if rest[0] == "on" else ""
-    if rest[0] in _CHOICES or (rest[0] == "have" and rest[1] in _CHOICES):
+    rest = rest[1:] if rest[0] == "have" and rest[1].endswith(("ed", "en")) else rest
+    if rest[0] in _CHOICES or (
+        rest[0] in ("moved", "switched") and rest[1] in ("off", "from", "to")
+    ):
         return _SURE if subject in ("we", "weve") else ""
     rest = ["dont", *rest[2:]] if rest[:2] == ["do", "not"] else rest
     always = rest[0] in ("always", "never", "usually", "generally")

@@ -3,7 +3,7 @@
 RIVALS = """
 npm pnpm yarn bun
 pip poetry uv pipenv pdm conda
-tab space
+tabs spaces
 single double
 camelcase snake_case kebab-case pascalcase
 main master trunk
@@ -27,7 +27,6 @@ maven gradle
 aws gcp azure
 terraform pulumi cloudformation cdk opentofu
 docker podman
-rebase squash merge
 moment dayjs date-fns luxon
 zod yup joi valibot
 pytorch tensorflow jax

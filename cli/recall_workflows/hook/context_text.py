@@ -214,8 +214,7 @@ def _tagged(text: str, tag: str) -> str:
 
 
 def _overridden_forms(loser: Claim, winner: Claim) -> list[str]:
-    guarded = loser.deny_commands or loser.deny_paths or loser.deny_text
-    kept = "; its guards still hold" if guarded and winner.layer == PROJECT else ""
+    kept = "; its guards still hold" if loser.guarded and winner.layer == PROJECT else ""
     tag = f"{escape.inline(loser.id)}, overridden by {escape.inline(winner.id)}{kept}"
     return [_tagged(text, tag) for text in render.forms(loser._replace(why=""))]
 

@@ -80,8 +80,12 @@ class PluginContents:
             self.files.append(WantedFile(target, installed.CLAIM, data))
             if claim.binding:
                 self.grants.append(Grant("rule", claim.id, f"{claim.modality}: {claim.statement}"))
-            if denied := (*claim.deny_commands, *claim.deny_paths, *claim.deny_text):
-                self.grants.append(Grant("guard", claim.id, f"denies {', '.join(denied)}"))
+            parts = {
+                "denies": (*claim.deny_commands, *claim.deny_paths, *claim.deny_text),
+                "requires": (*claim.require_commands, *claim.require_paths),
+            }
+            if said := [f"{verb} {', '.join(items)}" for verb, items in parts.items() if items]:
+                self.grants.append(Grant("guard", claim.id, "; ".join(said)))
 
     def _add_skill(self, source: str) -> None:
         path, name = self._path(f"{source}/SKILL.md"), posixpath.basename(source)
