@@ -93,6 +93,13 @@ def make(
     recollect: Recollect = lambda lines: {},
 ) -> Plan:
     """Plan the project's blocks. Bad content becomes a refusal in the plan, and is not raised."""
+    if tracking.leaves_out(vault := locations.PROJECT_VAULT):
+        message = (
+            "a sparse checkout leaves out some of its files, so the blocks would lose rules;"
+            f" run `git sparse-checkout add {vault}`"
+        )
+        refusal = Finding(os.path.join(tree.top, vault), 1, "not-checked-out", message, error=True)
+        return Plan(tree.top, [], [], [], [refusal], {})
     claims = [claim for claim in catalog.claims if claim.layer == PROJECT]
     try:
         settings = targets.settings(tree)

@@ -24,6 +24,12 @@ def deleted(folder: str) -> list[str]:
     return names(git(folder, "ls-files", "-z", "--deleted"))
 
 
+def skipped(folder: str, *patterns: str) -> list[str]:
+    """The tracked files that git does not check out here."""
+    rows = names(git(folder, "ls-files", "-z", "-t", "--", *patterns))
+    return [row[2:] for row in rows if row.startswith("S ")]
+
+
 def tracked_though_ignored(folder: str, *patterns: str) -> list[str]:
     return names(git(folder, "ls-files", "-z", "-ci", "--exclude-standard", "--", *patterns))
 

@@ -17,6 +17,7 @@ class Tracking:
 
     def __init__(self, repo: Repo, staged: Collection[str] | None = None) -> None:
         self._top, self._staged = repo.top, staged
+        self._sparse = os.path.join(repo.git_dir, "info", "sparse-checkout")
         self._rules: dict[str, str] = {}
 
     def has(self, name: str) -> bool:
@@ -25,6 +26,16 @@ class Tracking:
     def holding(self, part: str) -> list[str]:
         """The tracked names that hold `part`."""
         return sorted(name for name in self._names if part in name)
+
+    def leaves_out(self, folder: str) -> bool:
+        """Whether a sparse checkout keeps some file of `folder` off this disk."""
+        if self._staged is not None or not os.path.exists(self._sparse):
+            return False
+        try:
+            skipped = queries.skipped(self._top, folder)
+        except GitFailed:
+            return False
+        return not all(os.path.lexists(os.path.join(self._top, name)) for name in skipped)
 
     def ignores(self, name: str) -> bool:
         """Whether `git add` would leave this file out."""
