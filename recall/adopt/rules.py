@@ -59,10 +59,9 @@ class _Frame(NamedTuple):
     @property
     def is_plain(self) -> bool:
         """Whether it is known to name a topic and no more. Any other might forbid its items."""
-        return not self.prose and all(
-            labels.is_plain_topic(heading.text) or (heading.is_title and heading.text.isascii())
-            for heading in self.trail
-        )
+        # A title above sections names the file. Right above the items, it is like any heading.
+        named = len(self.trail) > 1 and self.trail[0].is_title and self.trail[0].text.isascii()
+        return not self.prose and all(map(labels.is_plain_topic, self.labels[int(named) :]))
 
     def admits(self, opening: str, beside: Sequence[str] = ()) -> bool:
         """Whether text here surely means what it says. `beside` are the other items of its list."""

@@ -1,11 +1,13 @@
 """Read one instruction file: its bytes, the paths that it applies to, and its rules."""
 
+import os
 import re
 from typing import NamedTuple
 
 from recall import files, limits, slips
 from recall.adopt import links, rules
 from recall.adopt.rules import Rule
+from recall.english import polarity
 from recall.errors import BadFile, Refused
 from recall.finding import Finding
 from recall.instructions import markers, outline, rule_files
@@ -59,7 +61,10 @@ def read(path: str, name: str, folder: str = "") -> Source:
         reason = "it applies only where its description fits, which a claim cannot say"
         return _skipped(source, "described-rule", reason)
     source = source._replace(paths=_within(folder, scope.globs))
+    above = _said_of_file(name, text)
     for rule in rules.find(text):
+        if not polarity.reads_as_written(rule.text, above):
+            continue
         try:
             draft.check_text("rule", " | ".join((rule.text, *rule.headings, *scope.globs)))
             source.rules.append(rule)
@@ -67,6 +72,12 @@ def read(path: str, name: str, folder: str = "") -> Source:
             cause = str(refusal).replace(", so nothing was saved", "")
             source.findings.append(Finding(path, rule.start + 1, "not-adopted", f"left: {cause}"))
     return source
+
+
+def _said_of_file(name: str, text: str) -> list[str]:
+    """A file's name and description stand above all its rules, and may forbid them."""
+    stem = re.sub(r"[-_]", " ", os.path.basename(name).partition(".")[0])
+    return [stem, " ".join(rule_files.frontmatter(text).get("description", ()))]
 
 
 def _skipped(source: Source, code: str, reason: str) -> Source:

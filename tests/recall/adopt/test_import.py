@@ -439,3 +439,15 @@ def test_what_headings_set_apart_is_neither_merged_nor_a_conflict(box):
     assert "conflict" not in box.recall("check").out
     box.recall("cycle")
     assert box.read("AGENTS.md").count("Use tabs") == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "description"), [("git", "Things you must never do"), ("forbidden-actions", "Git")]
+)
+def test_an_item_that_its_files_name_or_description_may_forbid_stays(
+    box, claims, name, description
+):
+    head = f"---\ndescription: {description}\nalwaysApply: true\n---\n"
+    box.write(f".cursor/rules/{name}.mdc", f"{head}- Push to main\n- Never rebase\n")
+    box.recall("import")
+    assert list(claims()) == ["Never rebase"]

@@ -74,6 +74,8 @@ def test_an_item_keeps_its_headings_and_all_that_is_nested_in_it():
         "# 禁止事項",
         "# Запрещено",
         "## Don'ts",
+        "# Verboten",
+        "# Things that get a PR closed",
         "## Verboten",
         "## Verboten\n### Git",
         "## Ways to get fired",
