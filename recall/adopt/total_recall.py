@@ -109,9 +109,8 @@ def _node(path: str, today: str) -> list[MemoryNode]:
     details = "\n\n".join(
         filter(None, [rest, *(text for pair in sections.values() for text in pair)])
     )
-    statement = _statement(
-        "" if named and opening else field("title"), opening or field("description")
-    )
+    is_whole = opening and (named or field("x_recall_type"))  # Our export adds a title.
+    statement = _statement("" if is_whole else field("title"), opening or field("description"))
     if field("x_recall_form") and isinstance(written := page.fields.get("description"), str):
         statement, details = written, page.body.replace("\r\n", "\n").partition(written)[2].strip()
     if not statement:

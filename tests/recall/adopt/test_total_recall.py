@@ -168,3 +168,10 @@ def test_lines_and_headings_come_back_from_an_export(box, claims):
     other = box.new_repo("other")
     box.recall("import", "../out", cwd=other)
     assert box.read("AGENTS.md") in box.read(other / "AGENTS.md")
+
+
+def test_an_exported_claim_with_a_title_of_its_own_comes_back_as_itself(box, claims):
+    box.recall("remember", "Never deploy on Friday", "--title", "Weekend outage")
+    box.recall("export", "--format", "ssss", "out")
+    box.recall("import", "out")
+    assert list(claims()) == ["Never deploy on Friday"]
