@@ -7,10 +7,13 @@ import re
 from functools import cached_property
 from typing import NamedTuple
 
+from recall import files, limits, machine, paths
 from recall.english import labels, polarity
+from recall.errors import RecallError
 from recall.instructions import fingerprints, markers, outline, rule_files
 from recall.instructions.outline import BULLETS, HEADING, STEPS
 from recall.vault.claim import PROJECT, Claim
+from recall.vault.layers import Layer
 
 _LIST_MARK = re.compile(r"(?m)^[ \t]*(?:[-*+]|\d{1,9}[.)])[ \t]")
 _CASED = re.compile(r"(`[^`]+`|(?<!\S)--?\w+)")
@@ -51,9 +54,29 @@ def is_linked(claim: Claim) -> bool:
     return bool(claim.follows) and fingerprints.is_unedited(claim)
 
 
-def on_machine(machine: str, path: str) -> str:
+def on_machine(name: str, path: str) -> str:
     """A personal claim's link. Its vault may be synced to machines where that file differs."""
-    return f"{machine}:{path}"
+    return f"{name}:{path}"
+
+
+def linked_path(layer: Layer, link: str) -> str:
+    if layer.top:
+        return os.path.join(layer.top, link)
+    return os.path.expanduser(link.partition(":")[2])
+
+
+def linked_text(layer: Layer, link: str) -> str | None:
+    """The text of the file that `link` names, if it is here and can be read."""
+    path = linked_path(layer, link)
+    if layer.top:
+        is_here = paths.stays_in_tree(path, layer.top)
+    else:
+        is_here = link.startswith(on_machine(machine.name(), ""))
+    try:
+        data = files.read(path, limit=limits.IMPORT_BYTES) if is_here else None
+        return None if data is None else files.decode(data, path)
+    except RecallError:
+        return None
 
 
 def is_delivered(name: str) -> bool:

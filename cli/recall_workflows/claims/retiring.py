@@ -3,14 +3,16 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from recall.adopt import links
 from recall.errors import Refused, UsageError
+from recall.finding import Finding
 from recall.git.repo import Repo
 from recall.index import claim_rows
 from recall.vault import claim_store, claimfile, layers, reconcile, selection
 from recall.vault.catalog import Catalog
 from recall.vault.claim import ACTIVE, HUMAN, PROPOSED, SUPERSEDED, Claim
 from recall.vault.layers import Layer
-from recall.vault.reconcile import Decision
+from recall.vault.reconcile import Change, Decision
 from recall_workflows.claims import authorship, lookup, undo, writing
 from recall_workflows.claims.writing import Written
 
@@ -60,7 +62,19 @@ def forget(
     else:
         claims = lookup.find(repo, ids, layer_name)
     with undo.recorded(repo, "forget", source):
-        return _write(repo, claims, step)
+        written = _write(repo, claims, step)
+    return [done._replace(warnings=[*done.warnings, *lines_left(repo, done)]) for done in written]
+
+
+def lines_left(repo: Repo | None, written: Written) -> list[Finding]:
+    """A warning for each claim that was retired while its hand-written line still stands."""
+    by_name = {layer.name: layer for layer in layers.visible(repo)}
+    retired = (new for _, new in written.changes if new.status == SUPERSEDED)
+    return [
+        Finding(*place, "line-stays", f"agents still get this line of {claim.id}; delete it too")
+        for claim in retired
+        if links.is_linked(claim) and (place := _line_of(claim, by_name[claim.layer]))
+    ]
 
 
 def restore(repo: Repo | None, ids: Sequence[str], *, layer_name: str = "") -> list[Written]:
@@ -68,11 +82,35 @@ def restore(repo: Repo | None, ids: Sequence[str], *, layer_name: str = "") -> l
 
     def step(claim: Claim, layer: Layer, catalog: Catalog, now: str) -> Decision:
         by_person = authorship.source(layer.name) == HUMAN
-        return reconcile.restore(claim, lookup.in_view(catalog, layer), now, by_person=by_person)
+        decision = reconcile.restore(
+            claim, lookup.in_view(catalog, layer), now, by_person=by_person
+        )
+        if not decision.changes or not links.is_linked(claim):
+            return decision
+        kept = _relinked(decision.claim, layer)
+        changes = [Change(c.old, kept) if c.new == decision.claim else c for c in decision.changes]
+        return decision._replace(claim=kept, changes=changes)
 
     claims = lookup.find(repo, ids, layer_name)
     with undo.recorded(repo, "restore"):
         return _write(repo, claims, step)
+
+
+def _relinked(claim: Claim, layer: Layer) -> Claim:
+    """A restored claim follows its line only if that stands, or else it would reach no agent."""
+    if _line_of(claim, layer):
+        return claim._replace(line_gone="", review_after="") if claim.line_gone else claim
+    all_read = None not in (links.linked_text(layer, link) for link in claim.follows)
+    return links.kept_without_line(claim, layer.top) if claim.line_gone or all_read else claim
+
+
+def _line_of(claim: Claim, layer: Layer) -> tuple[str, int] | None:
+    """The path and number of the line that a claim follows, if it still stands."""
+    for link in claim.follows:
+        text = links.linked_text(layer, link)
+        if text and (spot := links.SourceText(text).find(claim)):
+            return links.linked_path(layer, link), spot.line
+    return None
 
 
 def _picked(

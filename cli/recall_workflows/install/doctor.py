@@ -251,7 +251,8 @@ def _of_rules(
         if rule.state == DOUBLED:
             message, error = f"doubled, in {where}; {_undoubling(agent, rule)}", bool(agent.hooks)
         elif rule.state == STALE:
-            message = f"no longer in force, but still in {where}; run `recall compile`"
+            fix = "delete its line there" if links.is_linked(rule.claim) else "run `recall compile`"
+            message = f"no longer in force, but still in {where}; {fix}"
         elif rule.state == MISSING and rule.claim.path in lost:
             holder = paths.shown(lost[rule.claim.path][0].path, survey.top)
             message = f"missing, as {holder} does not arrive whole; see the warning on that file"

@@ -139,3 +139,21 @@ def test_a_personal_claim_follows_its_line_only_on_its_own_machine(box, claims):
     box.write(user, "Hello.\n")
     assert f"retired {ID}" in box.recall("compile", "--global").err
     assert list(claims()) == ["Sign commits"]
+
+
+@pytest.mark.parametrize("first", [["compile"], ["forget", ID]])
+def test_a_claim_restored_without_its_line_reaches_agents_again(imported, claims, first):
+    imported.write("CLAUDE.md", WITHOUT)
+    imported.recall(*first)
+    assert imported.recall("restore", ID).err == ""
+    assert imported.recall("compile").err == ""
+    assert holders(imported) == ["AGENTS.md", "CLAUDE.md"]
+    assert claims()["Never squash commits"]["follows"] == []
+
+
+def test_forgetting_names_the_line_that_stays_and_restoring_follows_it_again(imported, claims):
+    assert "CLAUDE.md:3: agents still get this line" in imported.recall("forget", ID).err
+    assert "delete its line there" in imported.recall("doctor", code=None).out
+    imported.recall("restore", ID)
+    assert imported.read("CLAUDE.md") == TEXT
+    assert claims()["Never squash commits"]["follows"] == ["CLAUDE.md"]
