@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from recall.vault import frontmatter
-from recall.vault.claim import PROPOSED, VERBATIM, Claim
+from recall.vault.claim import GUARD_LISTS, PROPOSED, VERBATIM, Claim
 from recall.vault.frontmatter import Bare
 
 _FACT_CATEGORIES = {"decision": "decisions", "pattern": "patterns"}
 _IMPORTANCE = {"absolute": 5, "high": 4, "normal": 3, "low": 2}
-_OWN_LISTS = ("paths", "deny_commands", "deny_paths", "deny_text", "headings")
+_OWN_LISTS = ("paths", *GUARD_LISTS, "allow_commands", "headings")
 
 
 def category(claim: Claim) -> str:
@@ -50,6 +50,8 @@ def node(claim: Claim, slug: str, details: str, saved: str, replaced_by: str = "
         "x_recall_form": claim.form or (VERBATIM if claim.is_excerpt else ""),
         "x_recall_position": Bare(f"{claim.position:g}") if claim.is_excerpt else "",
         "x_recall_bullet": claim.bullet,
+        "x_recall_guard_level": claim.guard_level,
+        "x_recall_require_before": claim.require_before,
     }
     lists = {"tags": claim.topics, "supersedes": claim.supersedes}
     lists |= {f"x_recall_{name}": getattr(claim, name) for name in _OWN_LISTS}

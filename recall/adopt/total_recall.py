@@ -12,8 +12,10 @@ from recall.instructions import outline
 from recall.vault import claimfile, draft, frontmatter
 from recall.vault.claim import (
     ACTIVE,
+    GUARD_LEVELS,
     ID_PREFIXES,
     MODALITIES,
+    OCCASIONS,
     PRIORITIES,
     PROPOSED,
     SUPERSEDED,
@@ -89,6 +91,12 @@ def _node(path: str, today: str) -> list[MemoryNode]:
         value = page.fields.get(key) or ()
         return (value,) if isinstance(value, str) else value
 
+    def choice(key: str, allowed: tuple[str, ...]) -> str:
+        if field(key) not in ("", *allowed):
+            cause = f"`{key}` is not known; use one of {', '.join(allowed)}"
+            raise BadFile(path, page.line_of(key), cause)
+        return field(key)
+
     category = field("category").lower() or os.path.basename(os.path.dirname(path))
     if field("type").lower() not in ("memory", "") or category == "daily":
         return []
@@ -150,6 +158,11 @@ def _node(path: str, today: str) -> list[MemoryNode]:
         deny_commands=listed("x_recall_deny_commands"),
         deny_paths=listed("x_recall_deny_paths"),
         deny_text=listed("x_recall_deny_text"),
+        allow_commands=listed("x_recall_allow_commands"),
+        guard_level=choice("x_recall_guard_level", GUARD_LEVELS),
+        require_commands=listed("x_recall_require_commands"),
+        require_before=choice("x_recall_require_before", OCCASIONS),
+        require_paths=listed("x_recall_require_paths"),
     )
     if named and claim.modality:  # The node's own direction is that of its title.
         direction = "_not" if directives.modality(statement).endswith("_not") else ""

@@ -4,6 +4,7 @@ import os
 
 import yaml
 
+from recall.vault.claim import GUARD_FIELDS
 from support import snapshot
 
 VAULT = ".agent/skills/total-recall/memory-vault"
@@ -175,3 +176,15 @@ def test_an_exported_claim_with_a_title_of_its_own_comes_back_as_itself(box, cla
     box.recall("export", "--format", "ssss", "out")
     box.recall("import", "out")
     assert list(claims()) == ["Never deploy on Friday"]
+
+
+def test_every_part_of_a_guard_survives_an_export(box, claims):
+    flags = ["--deny-command", "npm", "--allow-command", "npm view", "--level", "warn"]
+    flags += ["--require-command", "pnpm test", "--before", "push"]
+    box.recall("remember", "Use pnpm", *flags, "--path", "src/**", "--require-path", "docs/**")
+    before = claims()["Use pnpm"]
+    box.recall("export", "--format", "ssss", "out")
+    (box.repo / ".recall/facts" / f"{before['id']}.md").unlink()
+    box.recall("import", "out")
+    after = claims()["Use pnpm"]
+    assert [after[name] for name in GUARD_FIELDS] == [before[name] for name in GUARD_FIELDS]
