@@ -4,6 +4,7 @@ import os
 
 import yaml
 
+from recall.vault.claim import GUARD_FIELDS
 from support import snapshot
 
 VAULT = ".agent/skills/total-recall/memory-vault"
@@ -168,3 +169,22 @@ def test_lines_and_headings_come_back_from_an_export(box, claims):
     other = box.new_repo("other")
     box.recall("import", "../out", cwd=other)
     assert box.read("AGENTS.md") in box.read(other / "AGENTS.md")
+
+
+def test_an_exported_claim_with_a_title_of_its_own_comes_back_as_itself(box, claims):
+    box.recall("remember", "Never deploy on Friday", "--title", "Weekend outage")
+    box.recall("export", "--format", "ssss", "out")
+    box.recall("import", "out")
+    assert list(claims()) == ["Never deploy on Friday"]
+
+
+def test_every_part_of_a_guard_survives_an_export(box, claims):
+    flags = ["--deny-command", "npm", "--allow-command", "npm view", "--level", "warn"]
+    flags += ["--require-command", "pnpm test", "--before", "push"]
+    box.recall("remember", "Use pnpm", *flags, "--path", "src/**", "--require-path", "docs/**")
+    before = claims()["Use pnpm"]
+    box.recall("export", "--format", "ssss", "out")
+    (box.repo / ".recall/facts" / f"{before['id']}.md").unlink()
+    box.recall("import", "out")
+    after = claims()["Use pnpm"]
+    assert [after[name] for name in GUARD_FIELDS] == [before[name] for name in GUARD_FIELDS]
