@@ -162,7 +162,10 @@ def report(
     ):
         output.hint("no agent gets your global rules yet; connect them with `recall install`")
     if guard and not claim.guarded:
-        output.note("! the wording suggests no guard; give one, such as --deny-command WORDS")
+        where = " under these paths" if claim.paths else ""
+        output.note(
+            f"! the wording suggests no guard{where}; give one, such as --deny-command WORDS"
+        )
     if as_json:
         return
     claims_view.print_guard(written)

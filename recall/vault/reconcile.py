@@ -61,8 +61,16 @@ def merged(changes: Sequence[Change]) -> list[Change]:
     return [change for change in by_path.values() if change.old != change.new]
 
 
-def add(new: Claim, stated: Collection[str], claims: Sequence[Claim]) -> Decision:
-    """Record `new` among `claims`. `stated` names the fields that its author gave explicitly."""
+def add(
+    new: Claim,
+    stated: Collection[str],
+    claims: Sequence[Claim],
+    typed_paths: tuple[str, ...] | None = None,
+) -> Decision:
+    """Record `new` among `claims`. `stated` names the fields that its author gave explicitly.
+
+    `typed_paths` are its paths before a suggested guard narrowed them. Either may repeat a claim.
+    """
     everywhere = standing.live(claims)
     live = [claim for claim in everywhere if claim.scope == new.scope]
     named = [claim for claim in live if claim.id in new.supersedes]
@@ -72,7 +80,10 @@ def add(new: Claim, stated: Collection[str], claims: Sequence[Claim]) -> Decisio
         new, stated = _restated(new, echoes[0], stated), _RESTATABLE
         if _nothing_new(new, echoes[0]):
             return Decision(echoes[0])
-    if same := next((claim for claim in live if _repeats(new, claim)), None):
+    forms = (
+        [new] if typed_paths in (None, new.paths) else [new, new._replace(paths=typed_paths or ())]
+    )
+    if same := next((claim for form in forms for claim in live if _repeats(form, claim)), None):
         new = _restated(new, same, stated)
         if _nothing_new(new, same) and not set(named) - {same}:
             if not new.by_person or same.by_person:

@@ -1,8 +1,8 @@
 """`remember`: check the text, reconcile it with the vault, write it and compile."""
 
 import re
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Collection, Sequence
+from typing import Any, TypeVar
 
 from recall import paths, related
 from recall.english import changes, negation
@@ -11,17 +11,28 @@ from recall.finding import Finding
 from recall.git.repo import Repo
 from recall.index import claim_rows
 from recall.lint import rot
-from recall.vault import claim_store, conflicts, layers, reconcile, standing
+from recall.vault import claim_store, conflicts, layers, reconcile, revision, standing
 from recall.vault import draft as drafts
 from recall.vault.catalog import Catalog
-from recall.vault.claim import ACTIVE, GLOBAL, GUARD_FIELDS, PRIVATE, PROJECT, SUPERSEDED, Claim
+from recall.vault.claim import (
+    ACTIVE,
+    GLOBAL,
+    GUARD_FIELDS,
+    GUARD_LISTS,
+    PRIVATE,
+    PROJECT,
+    SUPERSEDED,
+    Claim,
+)
 from recall.vault.draft import Draft
 from recall.vault.layers import Layer
 from recall.vault.reconcile import Decision
 from recall_workflows.claims import authorship, lookup, private_folder, undo, writing
 from recall_workflows.claims.writing import Written
 
-ONLY_COUNTED, RETRACTION = "only-counted", "retraction"
+ONLY_COUNTED, RETRACTION, OLD_GUARD = "only-counted", "retraction", "old-guard"
+_QUALIFIERS = ("guard_level", "require_before", "allow_commands")
+_Fields = TypeVar("_Fields", Claim, Draft)
 
 Ask = Callable[[Claim], bool]
 """Given a claim that the new one probably contradicts, whether to replace it or keep both."""
@@ -47,7 +58,7 @@ def remember(
     lookup.check_layer(layer_name)
     draft = drafts.checked(draft)
     source = authorship.source(layer_name, source)
-    stated = draft.stated
+    stated, typed_paths = draft.stated, draft.paths
     insists = draft.modality or any(getattr(draft, name) for name in GUARD_FIELDS)
     if not insists and changes.retracted(draft.statement) is not None:
         draft = draft._replace(modality=drafts.NO_MODALITY, type=draft.type or "correction")
@@ -55,9 +66,11 @@ def remember(
     def decide(draft: Draft, catalog: Catalog, now: str) -> Decision:
         claims = lookup.in_view(catalog, layer)
         own = standing.live([claim for claim in claims if claim.layer == layer.name])
+        draft = draft._replace(paths=draft.paths or _paths_of_wording(draft.statement, own))
         claim = drafts.to_claim(draft, source, now, own)
         check_supersedes(claim, layer, catalog)
-        return reconcile.add(claim_store.placed(claim, layer, catalog), stated, claims)
+        named = [*stated, *(name for name in GUARD_FIELDS if getattr(draft, name))]
+        return reconcile.add(claim_store.placed(claim, layer, catalog), named, claims, typed_paths)
 
     with undo.recorded(repo, "remember", source):
         layer = _layer(repo, layer_name)
@@ -73,6 +86,13 @@ def write(
     attach: Attach | None = None,
 ) -> Written:
     """Ask about probable conflicts, write a new or edited claim, and find what is near it."""
+    if attach:
+        # `--level` and its like are refused without a guard, and that is yet to be found.
+        bare = draft._replace(**{name: Draft._field_defaults[name] for name in _QUALIFIERS})
+        plain = decide(bare, claim_rows.load(repo), writing.now()).claim
+        plain = _with(plain, {name: getattr(draft, name) for name in _QUALIFIERS})
+        if (guard := _suggested(plain, draft.stated)) and attach(_with(plain, guard)):
+            draft = _with(draft, guard)
     if ask:
         # Asked before the lock is taken, since a person may think for a long time.
         for other in decide(draft, claim_rows.load(repo), writing.now()).doubts:
@@ -80,10 +100,6 @@ def write(
                 draft = draft._replace(supersedes=(*draft.supersedes, other.id))
             elif other.scope == layer.scope:
                 draft = draft._replace(distinct_from=(*draft.distinct_from, other.id))
-    if attach:
-        plain = decide(draft, claim_rows.load(repo), writing.now()).claim
-        if (guard := _suggested(plain)) and attach(plain._replace(**guard)):
-            draft = draft._replace(**guard)
     seen: list[Claim] = []
 
     def decide_and_keep(catalog: Catalog, now: str) -> Decision:
@@ -100,13 +116,37 @@ def write(
     return written._replace(remarks=_remarks(repo, written))
 
 
-def _suggested(claim: Claim) -> dict[str, Any]:
-    """The fields of the guard that the wording suggests, less those that were given."""
+def _suggested(claim: Claim, given: Collection[str] = ()) -> dict[str, Any]:
+    """What the wording suggests and the claim lacks. A field that is `given` now is left alone."""
     from recall.guard import suggest
 
     found = suggest.for_claim(claim)
-    fields = found.stated.items() if found else ()
-    return {name: value for name, value in fields if name == "paths" or not getattr(claim, name)}
+    guard = {}
+    for name, value in found.stated.items() if found else ():
+        has = getattr(claim, name)
+        adds = isinstance(value, tuple) and not set(value) <= set(has)
+        if not has or (adds and (name not in given or name in ("paths", "allow_commands"))):
+            guard[name] = value
+    return guard
+
+
+def _with(fields: _Fields, more: dict[str, Any]) -> _Fields:
+    """`fields` with each value of `more` that is not empty. A list adds to the one there."""
+    values: dict[str, Any] = {
+        name: revision.joined(getattr(fields, name), value) if isinstance(value, tuple) else value
+        for name, value in more.items()
+        if value
+    }
+    return fields._replace(**values)
+
+
+def _paths_of_wording(statement: str, live: Sequence[Claim]) -> tuple[str, ...]:
+    """The scope that a suggested guard gave these same words before, as for "in tests"."""
+    gist = conflicts.gist(statement)
+    for old in (c for c in live if c.paths and c.guarded and conflicts.gist(c.statement) == gist):
+        if set(_suggested(old._replace(paths=())).get("paths", ())) == set(old.paths):
+            return old.paths
+    return ()
 
 
 def _may_suggest(claim: Claim) -> bool:
@@ -137,6 +177,17 @@ def _remarks(repo: Repo | None, written: Written) -> list[Finding]:
         message = f"this takes a rule back, so it binds no one; {fix}"
         if not written.retired:
             found.append(Finding(claim.path, claim.line, RETRACTION, message))
+    old = written.decision.original
+    kept = old and [
+        name for name in GUARD_LISTS if set(getattr(old, name)) & {*getattr(claim, name)}
+    ]
+    if old and kept and old.statement != claim.statement and conflicts.probable(claim, [old]):
+        clear = " ".join([*revision.layer_flags(claim), *(f"--clear {name}" for name in kept)])
+        message = (
+            "the new words probably contradict the old, whose guard stays;"
+            f" to drop it: recall edit {claim.id} {clear}"
+        )
+        found.append(Finding(claim.path, claim.line, OLD_GUARD, message))
     if claim.paths or claim.guarded:
         from recall.guard import faults
 

@@ -281,3 +281,54 @@ def test_show_and_why_give_a_claims_counts(box):
     box.recall("hook", "--agent", "claude", stdin=json.dumps(event))
     assert "blocked 1" in box.recall("why", "force").out
     assert run(box, "show", name)["counts"]["blocked"] == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "flag", "field", "value"),
+    [
+        (FORCE, "--level=ask", "guard_level", "ask"),
+        (FORCE, "--allow-command=git push -f fork", "allow_commands", ["git push -f fork"]),
+        ("Run `pytest` before committing", "--before=push", "require_before", "push"),
+    ],
+)
+def test_a_flag_qualifies_the_suggested_guard(box, text, flag, field, value):
+    assert run(box, "remember", text, "--guard", "--yes", flag)[field] == value
+    box.recall("undo")
+    old = run(box, "remember", text)["id"]
+    assert run(box, "edit", old, "--guard", flag)[field] == value
+    box.recall("remember", "Be kind", "--guard", flag, code=64)
+
+
+@pytest.mark.parametrize(
+    ("text", "field", "value"),
+    [
+        (f"{FORCE} unless the user asks", "guard_level", "ask"),
+        ("Run `pytest` before pushing", "require_before", "push"),
+    ],
+)
+def test_a_restated_rule_gets_all_of_its_suggested_guard(box, text, field, value):
+    box.recall("remember", text)
+    assert run(box, "remember", text, "--guard")[field] == value
+
+
+def test_a_guard_that_brings_a_scope_never_doubles_its_rule(box):
+    text = "Never use `console.log` in tests"
+    box.recall("remember", text, "--why", "noise")
+    box.recall("remember", text, "--guard")
+    assert run(box, "remember", text)["action"] == "unchanged"
+    [claim] = live(box).values()
+    assert (claim["why"], bool(claim["paths"]), bool(claim["deny_text"])) == ("noise", True, True)
+
+
+def test_the_guard_of_new_words_joins_the_old_one(box):
+    old = run(box, "remember", "Never run `yarn`", "--guard")["id"]
+    new = run(box, "edit", old, "--text", "Never run `bower`", "--guard")
+    assert new["deny_commands"] == ["yarn", "bower"]
+
+
+def test_an_edit_that_lifts_a_ban_offers_to_drop_its_guard(box):
+    old = run(box, "remember", "Never run `yarn`", "--guard")["id"]
+    said = box.recall("edit", old, "--text", "It is fine to run `yarn`").err
+    box.recall("guard", "test", "yarn", code=1)
+    offered(box, said, "to drop it: ")
+    box.recall("guard", "test", "yarn")
