@@ -6,7 +6,6 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from recall import files, limits, machine, paths
 from recall.adopt import links
 from recall.errors import RecallError
 from recall.finding import Finding
@@ -55,28 +54,13 @@ def _lapsed(repo: Repo | None, layer: Layer) -> tuple[list[Lapse], list[Claim]]:
     for claim in filter(links.is_linked, standing.live(claims)):
         for link in claim.follows:
             if link not in texts:
-                text = _text(layer, link)
+                text = links.linked_text(layer, link)
                 texts[link] = None if text is None else links.SourceText(text)
         sources = [source for link in claim.follows if (source := texts[link])]
         stands = any(source.find(claim) for source in sources)
         if stands == bool(claim.line_gone) and (stands or len(sources) == len(claim.follows)):
             lapses.append(Lapse(claim, back=stands))
     return lapses, claims
-
-
-def _text(layer: Layer, link: str) -> str | None:
-    """The text of the file that `link` names, if it is here and can be read."""
-    if layer.top:
-        path = os.path.join(layer.top, link)
-        is_here = paths.stays_in_tree(path, layer.top)
-    else:
-        path = os.path.expanduser(link.partition(":")[2])
-        is_here = link.startswith(links.on_machine(machine.name(), ""))
-    try:
-        data = files.read(path, limit=limits.IMPORT_BYTES) if is_here else None
-        return None if data is None else files.decode(data, path)
-    except RecallError:
-        return None
 
 
 def _settle(layer: Layer, lapses: Sequence[Lapse], claims: Sequence[Claim]) -> list[Finding]:
@@ -95,14 +79,14 @@ def _settle(layer: Layer, lapses: Sequence[Lapse], claims: Sequence[Claim]) -> l
             continue
         link, gone = claim.follows[0], claim._replace(line_gone=now[:10])
         name = link if layer.top else link.partition(":")[2]
-        if claim.deny_commands or claim.deny_paths or claim.deny_text:
+        if claim.guarded:
             changes.append(Change(claim, gone._replace(review_after=now[:10])))
             message = following.waits(claim).message
         else:
             changes.append(Change(claim, reconcile.retire(gone, now).new))
             message = f'retired {claim.id}, "{claim.title}": its line is gone from {name}'
         if link not in unclaimed:
-            found_there = rules.find(_text(layer, link) or "")
+            found_there = rules.find(links.linked_text(layer, link) or "")
             unclaimed[link] = [rule for rule in found_there if links.key(rule.text) not in known]
         if new := _reworded(claim, unclaimed[link]):
             flag = "" if layer.top else f"--{layer.name} "

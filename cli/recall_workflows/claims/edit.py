@@ -6,6 +6,7 @@ from recall.errors import UsageError
 from recall.git.repo import Repo
 from recall.vault import claim_store, layers, reconcile, revision
 from recall.vault.catalog import Catalog
+from recall.vault.claim import Claim
 from recall.vault.draft import Draft
 from recall.vault.reconcile import Decision
 from recall_workflows.claims import authorship, lookup, remember, undo
@@ -35,9 +36,20 @@ def edit(
     def decide(changes: Draft, catalog: Catalog, now: str) -> Decision:
         old = claim_store.find(lookup.within(catalog, layer), claim_id)
         new = revision.edited(old, changes._replace(supersedes=()), clear, author, now)
+        new = _placed_anew(old, new, layer.top) if old.follows or old.home else new
         new = claim_store.placed(new._replace(supersedes=changes.supersedes), part, catalog)
         remember.check_supersedes(new, layer, catalog)
         return reconcile.edit(new, old, lookup.in_view(catalog, layer))
 
     with undo.recorded(repo, "edit", author):
         return remember.write(repo, layer, changes, decide, ask, attach)
+
+
+def _placed_anew(old: Claim, new: Claim, top: str | None) -> Claim:
+    """An imported rule stays in its own file, unless it now applies beyond that file's reach."""
+    from recall.adopt import links
+
+    added = [glob for glob in new.paths if glob not in old.paths and not glob.startswith("!")]
+    if old.paths and (added or not new.paths):
+        return new._replace(follows=(), home=(), line_gone="")
+    return new if links.is_linked(new) or not old.follows else links.kept_without_line(new, top)

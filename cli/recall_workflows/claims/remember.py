@@ -160,10 +160,10 @@ def _may_suggest(claim: Claim) -> bool:
 
 def remark_text(remark: Finding, top: str | None) -> str:
     """A remark as one line. It names a file only if that is not the claim's own."""
-    place = (
-        f"{paths.shown(remark.path, top)}:{remark.line} " if remark.code == rot.DISAGREES else ""
-    )
-    return remark.message.replace(rot.DISAGREES_LEAD, rot.DISAGREES_LEAD + place, 1)
+    place = f"{paths.shown(remark.path, top)}:{remark.line}"
+    if remark.code == rot.DISAGREES:
+        return remark.message.replace(rot.DISAGREES_LEAD, f"{rot.DISAGREES_LEAD}{place} ", 1)
+    return f"{place}: {remark.message}" if remark.code == "line-stays" else remark.message
 
 
 def _remarks(repo: Repo | None, written: Written) -> list[Finding]:
@@ -192,6 +192,10 @@ def _remarks(repo: Repo | None, written: Written) -> list[Finding]:
         from recall.guard import faults
 
         found += faults.findings(claim, repo.top if repo else None)
+    if not claim.follows and any(other.follows for other in written.retired):
+        from recall_workflows.claims import retiring
+
+        found += retiring.lines_left(repo, written)
     if written.counted:
         message = (
             f"no room for {claim.id}: the block only counts it, so agents will not read it there;"

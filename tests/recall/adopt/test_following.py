@@ -1,6 +1,7 @@
 """An imported claim follows its line."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -157,3 +158,29 @@ def test_forgetting_names_the_line_that_stays_and_restoring_follows_it_again(imp
     imported.recall("restore", ID)
     assert imported.read("CLAUDE.md") == TEXT
     assert claims()["Never squash commits"]["follows"] == ["CLAUDE.md"]
+
+
+@pytest.fixture
+def in_web(box):
+    box.write("web/AGENTS.md", "- Always use port 80\n- Never use eval\n")
+    box.recall("import", "--yes")
+    return {r["statement"]: r["id"] for r in box.recall("list", "--json").records}
+
+
+def test_a_requirement_outlives_its_line_as_any_guard_does(box, in_web):
+    box.recall("edit", in_web["Never use eval"], "--require-command", "pytest")
+    box.write("web/AGENTS.md", "- Always use port 80\n")
+    assert "its guard holds" in box.recall("compile").err
+
+
+def test_a_reworded_rule_stays_in_its_folder_and_the_old_line_is_named(box, in_web):
+    said = box.recall("edit", in_web["Always use port 80"], "--text", "Always use port 90").err
+    assert re.search(r"web/AGENTS.md:\d+: agents still get this line", said)
+    assert "port 90" in box.read("web/AGENTS.md")
+    assert not (box.repo / "AGENTS.md").exists()
+
+
+def test_a_path_beyond_its_files_reach_gets_the_rule(box, in_web):
+    box.recall("edit", in_web["Never use eval"], "--path", "api/**")
+    got = box.recall("context", "--agent", "gemini", "--path", "api/a.js").out
+    assert "Never use eval" in got + "".join(p.read_text() for p in box.repo.glob("GEMINI.md"))
