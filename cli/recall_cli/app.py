@@ -33,6 +33,8 @@ GROUPS = {
 }
 VERBS = [verb for verbs in GROUPS.values() for verb in verbs]
 _HIDDEN = ("eval-add",)
+_NEWER = ("edit", "restore", "undo", "guard", "audit")
+"""As `verbs.NEWER`, which is slow to load."""
 _NEVER_WRITING = ("search", "hook", "completion")
 _NO_WRAP = "\b\n"
 
@@ -60,11 +62,11 @@ class _Verbs(click.Group):
         return VERBS
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if command := _built_in(cmd_name):
+        if cmd_name not in _NEWER and (command := _built_in(cmd_name)):
             return command
         from recall_cli import own_commands
 
-        return own_commands.find(cmd_name, _built_in)
+        return own_commands.find(cmd_name, _built_in) or _built_in(cmd_name)
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]

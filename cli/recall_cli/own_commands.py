@@ -46,6 +46,8 @@ def find(name: str, built_in: BuiltIn) -> click.Command | None:
     found = own_verbs.every(repo)[0]
     if not (own := next((own for own in found if own.verb.name == name), None)):
         return None
+    if built_in(name) and repo and own.origin == PROJECT and not trust.holds(repo):
+        return None  # A clone must not take one of our verbs away.
     chains = {each.verb.name: bool(each.verb.steps) for each in reversed(found)}
 
     def takes_json(words: list[str]) -> bool:

@@ -30,7 +30,7 @@ def against(repo: Repo, ref: str) -> Branch:
             fix = f"the clone is shallow: {_DEEPEN}; then {fix}"
         raise Refused(f"the base `{ref}` is no commit in this clone; {fix}")
     if not (head := _commit(repo.top, "HEAD")):
-        raise Refused("this branch has no commit to compare with its base; commit first")
+        raise Refused("this branch has no commit to compare with its base; make a commit first")
     if fork := git(repo.top, "merge-base", base, head, allow=(0, 1)).decode().strip():
         return Branch(head, base, fork)
     if shallow:

@@ -19,8 +19,10 @@ BUILT_IN = frozenset(
     """search list show why context status index remember forget review import export compile
     check lint install uninstall doctor hook mcp eval eval-add embed harvest normalize promote
     cycle schedule init upgrade config project trust version secret task daemon mesh plugin
-    generate command completion help edit restore undo""".split()
+    generate command completion help""".split()
 )
+NEWER = frozenset("edit restore undo guard audit".split())
+"""Built in since 0.1.0. An own command may have had such a name before, and so it prevails."""
 _DECLARATION = rf"{COMMANDS}/[^/.][^/]*\.toml|{PLUGINS}/[^/.][^/]*/plugin\.toml"
 
 

@@ -31,7 +31,7 @@ def test_our_entries_come_and_go_with_no_other_change(settings, indent, newline,
     gemini = agents.get("gemini")
     added = registration.added(gemini, PARTS, text, "")
     parsed = json_edit.parse(added, "", comments=True)
-    assert len(registration.our_hooks(parsed.pop("hooks"))) == 3
+    assert len(registration.our_hooks(parsed.pop("hooks"))) == len(registration.events(gemini))
     assert list(parsed.pop("mcpServers")) == ["recall"]
     assert parsed == settings
     assert registration.added(gemini, PARTS, added, "") == added

@@ -21,7 +21,8 @@ CALLS = [
     "--help", "own --help", "own", "command list", "plugin list", "plugin show kit",
     "plugin plan kit", "plugin verify", "trust --show", "command rm own", "plugin remove kit",
     "audit", "check --base HEAD", "guard suggest", "guard test npm",
-    f"forget {RULE}", f"forget {RULE} --purge", "eval redact --line 1",
+    f"edit {RULE} --why speed", "undo", f"forget {RULE}", f"restore {RULE}",
+    f"forget {RULE} --purge", "eval redact --line 1",
 ]  # fmt: skip
 FEW = ["search pnpm", "check", "compile", "doctor claude codex gemini aider", "why pnpm", "own"]
 EVENTS = [

@@ -143,6 +143,12 @@ class Scenes:
         box.names = {"5c0f...": plan["hash"]}
 
     @staticmethod
+    def teams_and_ci(box):
+        box.write("a.txt", "")
+        box.commit()
+        box.git("update-ref", "refs/remotes/origin/main", "HEAD")
+
+    @staticmethod
     def upgrade(box):
         box.recall("init")
         box.recall("install", "claude")
@@ -181,7 +187,9 @@ def test_a_pages_examples_print_what_it_shows(box, page, request):
     box.servers = ExitStack()
     request.addfinalizer(box.servers.close)
     box.env["RECALL_MACHINE"], box.names = "desk", {}
-    scene = getattr(Scenes, name(page).replace("import", "import_"), lambda box: None)
+    scene = getattr(
+        Scenes, name(page).replace("import", "import_").replace("-", "_"), lambda box: None
+    )
     steps = scene(box) or iter(())
     for command, shown in examples(page):
         next(steps, None)

@@ -76,7 +76,7 @@ def create(
         verb = Verb(name, description, path, path.removesuffix(".toml") + what.suffix)
         wanted[verb.script] = _checked(_plain(what.data, name), verb.script)
     else:
-        names = {*verbs.BUILT_IN, *(own.verb.name for own in known)} - {name, "help"}
+        names = {*verbs.BUILT_IN, *verbs.NEWER, *(own.verb.name for own in known)} - {name, "help"}
         verb = Verb(name, description, path, steps=tuple(_step(line, names) for line in what))
     wanted[path] = data = _checked(verbs.render(verb), path)
     verbs.parse(data, path)

@@ -179,3 +179,10 @@ def test_a_script_saved_on_windows_is_converted_or_else_named(box, cli, codec, e
     assert box.recall("greet", "you").out == "é you\n"
     box.write(box.home / ".recall/commands/greet.sh", saved)
     assert cause in box.recall("greet", code=65).err
+
+
+def test_an_own_command_keeps_a_name_that_a_later_release_took(box):
+    box.write(".recall/commands/audit.toml", 'steps = [["version"]]\n')
+    assert "no rules to audit" in box.recall("audit").err
+    box.write(box.home / ".recall/commands/undo.toml", 'steps = [["version"]]\n')
+    assert box.recall("undo").out == box.recall("version").out

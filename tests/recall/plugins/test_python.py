@@ -82,7 +82,8 @@ def imported(box, *args, **options):
 
 
 def test_every_built_in_verb_is_reserved():
-    assert {*app.VERBS, *app._HIDDEN} <= verbs.BUILT_IN
+    assert {*app.VERBS, *app._HIDDEN} == verbs.BUILT_IN - {"help"} | verbs.NEWER
+    assert {*app._NEWER} == verbs.NEWER
 
 
 def test_a_package_adds_a_verb_which_help_show_and_plan_do_not_load(box, package):
