@@ -5,15 +5,16 @@ from __future__ import annotations
 import os
 import re
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from recall import files, limits, machine, paths
-from recall.english import labels, polarity
 from recall.errors import RecallError
-from recall.instructions import fingerprints, markers, outline, rule_files
-from recall.instructions.outline import BULLETS, HEADING, STEPS
+from recall.instructions import markers, rule_files
 from recall.vault.claim import PROJECT, Claim
 from recall.vault.layers import Layer
+
+if TYPE_CHECKING:
+    from recall.instructions.outline import TextBlock
 
 _LIST_MARK = re.compile(r"(?m)^[ \t]*(?:[-*+]|\d{1,9}[.)])[ \t]")
 _CASED = re.compile(r"(`[^`]+`|(?<!\S)--?\w+)")
@@ -51,7 +52,11 @@ def key(text: str) -> str:
 
 def is_linked(claim: Claim) -> bool:
     """Whether it follows a line. One whose statement was edited no longer does."""
-    return bool(claim.follows) and fingerprints.is_unedited(claim)
+    if not claim.follows:
+        return False
+    from recall.instructions import fingerprints
+
+    return fingerprints.is_unedited(claim)
 
 
 def on_machine(name: str, path: str) -> str:
@@ -110,6 +115,8 @@ class SourceText:
 
     def find(self, claim: Claim) -> Spot | None:
         """The place of the claim's words, under its own headings if they stand in several."""
+        from recall.english import polarity
+
         wanted = key(claim.statement)
         beginnings = (wanted[: gap.start()] for gap in re.finditer(" |$", wanted))
         starts = sorted(at for words in beginnings for at in self._by_key.get(words, ()))
@@ -144,6 +151,10 @@ class SourceText:
 
     @cached_property
     def _pieces(self) -> list[_Piece]:
+        from recall.english import labels
+        from recall.instructions import outline
+        from recall.instructions.outline import BULLETS, HEADING, STEPS
+
         lines, pieces = self._text.split("\n"), []
         blocks = outline.blocks(self._text) if self._text.strip() else ()
         lead_in: tuple[str, ...] = ()
@@ -164,7 +175,9 @@ class SourceText:
         return pieces
 
 
-def headings_of(trail: tuple[outline.TextBlock, ...]) -> tuple[str, ...]:
+def headings_of(trail: tuple[TextBlock, ...]) -> tuple[str, ...]:
     """Headings as a claim keeps them. A title such as "# CLAUDE.md" says nothing, so it goes."""
+    from recall.english import labels
+
     kept = (h for h in trail if not (h.is_title and not labels.topic(h.text)))
     return tuple(f"{'#' * heading.level} {heading.text}" for heading in kept)

@@ -201,7 +201,19 @@ def _voice(words: list[str], at: int) -> str:
     subject, before = words[at], words[at - 1] if at else ""
     if subject not in ("we", "i", "weve", "id", "were", "our"):
         return ""
-    if before in ("if", "when", "until", "after", "before", "where", "once", "so", "can", "do"):
+    if before in (
+        "if",
+        "when",
+        "until",
+        "after",
+        "before",
+        "where",
+        "how",
+        "once",
+        "so",
+        "can",
+        "do",
+    ):
         return ""
     rest = [*words[at + 1 : at + 6], ",", ",", ",", ","]
     if subject == "our":

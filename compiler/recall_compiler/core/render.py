@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 from recall.vault.claim import Claim
 from recall_compiler.core import escape, verbatim, wording_v1
@@ -32,6 +33,7 @@ _NOTE = (
 )
 # What a formatter may rewrite: emphasis, escapes, links, tags, entities, a nested block.
 _FRAGILE = r"[*\\\[<&~|${`]|(?<![^\W_])_|_(?![^\W_])|^- (?:[-+#>=:]|\d+[.)](?: |$)|$)"
+_REMEMBERED = 10_000  # One write asks for each rule's forms three times.
 
 
 def folder_intro(folder: str) -> str:
@@ -77,6 +79,7 @@ def section_of(claim: Claim) -> str:
     return claim.modality.removesuffix("_not")
 
 
+@lru_cache(maxsize=_REMEMBERED)
 def forms(claim: Claim) -> tuple[str, ...]:
     """A rule's line at each of LEVELS. A level that it lacks repeats the line before."""
     if claim.form or claim.is_excerpt:

@@ -183,6 +183,6 @@ def test_a_script_saved_on_windows_is_converted_or_else_named(box, cli, codec, e
 
 def test_an_own_command_keeps_a_name_that_a_later_release_took(box):
     box.write(".recall/commands/audit.toml", 'steps = [["version"]]\n')
-    assert "no rules to audit" in box.recall("audit").err
+    assert "no rules to audit" in box.recall("audit").out
     box.write(box.home / ".recall/commands/undo.toml", 'steps = [["version"]]\n')
     assert box.recall("undo").out == box.recall("version").out
