@@ -23,4 +23,5 @@ def broken_rules(call: ToolCall, warn: Callable[[str], None]) -> list[tuple[Clai
     """The strictest first, each with the words that complete "the rule ..."."""
     with Session("claude", os.getcwd()) as session:
         found = [(claim, fault) for _, claim, fault in guarding.faults(session, call, warn)]
+        list(guarding.lapsed(session, warn))
     return sorted(found, key=lambda entry: GUARD_LEVELS.index(entry[0].level))

@@ -58,7 +58,7 @@ def verdict(session: Session, call: ToolCall, warn: Callable[[str], None]) -> Ve
             usage.record(ASK, repo.top if repo else None, [(claim.scope, claim.id)])
         session.conversation.add(f"{ASKED} {claim.id}" for _, claim, _ in asks)
         return Verdict(ASK, "\n\n".join([*(text for _, _, text in asks), *warnings]))
-    return Verdict(WARN, "\n\n".join([*warnings, *_lapsed(session, warn)]))
+    return Verdict(WARN, "\n\n".join([*warnings, *lapsed(session, warn)]))
 
 
 def note_passed(session: Session, call: ToolCall) -> None:
@@ -163,7 +163,7 @@ def _repo_of(place: str) -> Repo | None:
     return repos.find(place)
 
 
-def _lapsed(session: Session, warn: Callable[[str], None]) -> Iterator[str]:
+def lapsed(session: Session, warn: Callable[[str], None]) -> Iterator[str]:
     """Guards that do not hold, as their files are broken. The model hears of each once."""
     for fault in filter(_had_guard, session.broken):
         place = f"{paths.shown(fault.path, session.top)}:{fault.line}"

@@ -117,3 +117,8 @@ def test_a_trial_names_each_rule_and_runs_nothing(box):
     assert "pref-c" in box.recall("guard", "test", "--path=a.py", "--text=# TODO", code=1).out
     box.recall("guard", "test", code=64)
     assert snapshot(box.repo) == before
+
+
+def test_a_trial_names_a_guard_whose_file_is_broken(box):
+    box.write(".recall/facts/pref-a.md", "---\ndeny_commands: [npm\n---\n\nNo npm.\n")
+    assert "pref-a.md" in box.recall("guard", "test", "npm ci").err
