@@ -113,7 +113,12 @@ def _last(repo: Repo | None) -> tuple[Layer, str, Step]:
     for layer, path in sorted(steps, key=lambda step: os.path.basename(step[1]), reverse=True):
         if layer.top and queries.is_tracked(path):
             raise Refused(f"{path} came with the repo, so it is not your command; delete it")
-        step = undo_log.load(layer, path)
+        try:
+            step = undo_log.load(layer, path)
+        except RecallError:
+            if os.path.lexists(path):
+                raise
+            continue  # Another `undo` has just taken it.
         if step.top in ("", repo and repo.top):
             return layer, path, step
     raise Refused("nothing to undo here; `recall list --history` shows what held before")
