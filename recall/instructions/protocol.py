@@ -134,6 +134,20 @@ class Protocol(Record):
         return size + 2 + (2 * line.count("@") if self.expands_mentions else 0)
 
 
+def usual_events(
+    before: str, after: str, *, subagents: bool = False, stop: bool = True
+) -> dict[str, tuple[str, str]]:
+    """The events by Claude Code's names, for the tools that we see `before` and `after`."""
+    return {
+        "SessionStart": (START, ""),
+        "UserPromptSubmit": (PROMPT, ""),
+        "PreToolUse": (TOOL, before),
+        **({"SubagentStart": (START, "")} if subagents else {}),
+        "PostToolUse": (AFTER_TOOL, after),
+        **({"Stop": (STOP, "")} if stop else {}),
+    }
+
+
 FOR_SCRIPTS = Protocol(
     {},
     {},

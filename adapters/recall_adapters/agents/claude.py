@@ -3,19 +3,7 @@
 from __future__ import annotations
 
 from recall.instructions.agent import JSON, Agent, Hooks, Reading, Server
-from recall.instructions.protocol import (
-    AFTER_TOOL,
-    EDIT,
-    PROMPT,
-    READ,
-    SHELL,
-    START,
-    STOP,
-    TOOL,
-    Guest,
-    Protocol,
-    Tool,
-)  # fmt: skip
+from recall.instructions.protocol import EDIT, READ, SHELL, Guest, Protocol, Tool, usual_events
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -53,14 +41,7 @@ _TOOLS = {
     "Monitor": Tool(SHELL, "command", background=True),
 }
 _PROTOCOL = Protocol(
-    {
-        "SessionStart": (START, ""),
-        "UserPromptSubmit": (PROMPT, ""),
-        "PreToolUse": (TOOL, "|".join(_TOOLS)),
-        "SubagentStart": (START, ""),
-        "PostToolUse": (AFTER_TOOL, "Bash|PowerShell"),
-        "Stop": (STOP, ""),
-    },
+    usual_events("|".join(_TOOLS), "Bash|PowerShell", subagents=True),
     _TOOLS,
     guests=(
         Guest("cursor", "cursor_version"),

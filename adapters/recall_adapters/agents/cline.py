@@ -3,18 +3,7 @@
 from __future__ import annotations
 
 from recall.instructions.agent import JSON, SCRIPT, Agent, Hooks, Reading, Server
-from recall.instructions.protocol import (
-    AFTER_TOOL,
-    EDIT,
-    FOR_SCRIPTS,
-    PATCH,
-    PROMPT,
-    READ,
-    SHELL,
-    START,
-    TOOL,
-    Tool,
-)  # fmt: skip
+from recall.instructions.protocol import EDIT, FOR_SCRIPTS, PATCH, READ, SHELL, Tool, usual_events
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,12 +26,7 @@ _TOOLS = {
     ),
 }
 _PROTOCOL = FOR_SCRIPTS._replace(
-    events={
-        "SessionStart": (START, ""),
-        "UserPromptSubmit": (PROMPT, ""),
-        "PreToolUse": (TOOL, "|".join(_TOOLS)),
-        "PostToolUse": (AFTER_TOOL, "run_commands"),
-    },
+    events=usual_events("|".join(_TOOLS), "run_commands", stop=False),
     tools=_TOOLS,
 )
 

@@ -5,17 +5,7 @@ from __future__ import annotations
 import os
 
 from recall.instructions.agent import JSON, TOML, Agent, Hooks, Reading, Server
-from recall.instructions.protocol import (
-    AFTER_TOOL,
-    PATCH,
-    PROMPT,
-    SHELL,
-    START,
-    STOP,
-    TOOL,
-    Protocol,
-    Tool,
-)  # fmt: skip
+from recall.instructions.protocol import PATCH, SHELL, Protocol, Tool, usual_events
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -92,14 +82,7 @@ def _digest(label: str, group: dict[str, Any], index: int) -> str:
 
 _SHELL = Tool(SHELL, "command cmd")
 _PROTOCOL = Protocol(
-    {
-        "SessionStart": (START, ""),
-        "UserPromptSubmit": (PROMPT, ""),
-        "PreToolUse": (TOOL, ""),
-        "SubagentStart": (START, ""),
-        "PostToolUse": (AFTER_TOOL, "Bash"),
-        "Stop": (STOP, ""),
-    },
+    usual_events("", "Bash", subagents=True),
     dict.fromkeys(("Bash", "shell", "shell_command", "exec_command"), _SHELL)
     | {"apply_patch": Tool(PATCH, "command input patch")},
     counts_bytes=True,

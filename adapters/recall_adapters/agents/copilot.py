@@ -3,19 +3,7 @@
 from __future__ import annotations
 
 from recall.instructions.agent import JSON, Agent, Hooks, Reading, Server
-from recall.instructions.protocol import (
-    AFTER_TOOL,
-    EDIT,
-    PATCH,
-    PROMPT,
-    READ,
-    SHELL,
-    START,
-    STOP,
-    TOOL,
-    Protocol,
-    Tool,
-)  # fmt: skip
+from recall.instructions.protocol import EDIT, PATCH, READ, SHELL, Protocol, Tool, usual_events
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -54,14 +42,7 @@ def _both(keys: str) -> str:
 
 
 _PROTOCOL = Protocol(
-    {
-        "SessionStart": (START, ""),
-        "UserPromptSubmit": (PROMPT, ""),
-        "PreToolUse": (TOOL, "|".join(_TOOLS)),
-        "SubagentStart": (START, ""),
-        "PostToolUse": (AFTER_TOOL, "Bash"),
-        "Stop": (STOP, ""),
-    },
+    usual_events("|".join(_TOOLS), "Bash", subagents=True),
     _TOOLS | _EDITOR_TOOLS,
     event_by_key=(("agentName", "SubagentStart"),),
     session="parent_agent_id session_id sessionId",

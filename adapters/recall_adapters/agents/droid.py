@@ -11,11 +11,10 @@ from recall.instructions.protocol import (
     READ,
     SHELL,
     START,
-    STOP,
-    TOOL,
     Protocol,
     Tool,
-)  # fmt: skip
+    usual_events,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -43,13 +42,7 @@ _TOOLS = {
     "Read": Tool(READ, "file_path", loads=True),
 }
 _PROTOCOL = Protocol(
-    {
-        "SessionStart": (START, ""),
-        "UserPromptSubmit": (PROMPT, ""),
-        "PreToolUse": (TOOL, "Execute|Create|Edit|ApplyPatch"),
-        "PostToolUse": (AFTER_TOOL, "|".join(_TOOLS)),
-        "Stop": (STOP, ""),
-    },
+    usual_events("Execute|Create|Edit|ApplyPatch", "|".join(_TOOLS)),
     _TOOLS,
     shell_setup="CLAUDE_ENV_FILE",
     may_skip_prompt=True,

@@ -14,7 +14,7 @@ from recall.instructions.protocol import (
     TOOL,
     Protocol,
     Tool,
-)  # fmt: skip
+)
 from recall_adapters.settings import peek
 
 TYPE_CHECKING = False

@@ -10,9 +10,9 @@ from recall.instructions.protocol import (
     READ,
     SHELL,
     START,
-    TOOL,
     Tool,
-)  # fmt: skip
+    usual_events,
+)
 
 _EDIT = Tool(EDIT, "filePath", old="oldString", new="newString")
 _TOOLS = {
@@ -23,12 +23,7 @@ _TOOLS = {
     "read": Tool(READ, "filePath", loads=True),
 }
 _PROTOCOL = FOR_SCRIPTS._replace(
-    events={
-        "SessionStart": (START, ""),
-        "UserPromptSubmit": (PROMPT, ""),
-        "PreToolUse": (TOOL, "bash|write|edit|apply_patch"),
-        "PostToolUse": (AFTER_TOOL, "|".join(_TOOLS)),
-    },
+    events=usual_events("bash|write|edit|apply_patch", "|".join(_TOOLS), stop=False),
     tools=_TOOLS,
     context_on=(START, PROMPT, AFTER_TOOL),
 )

@@ -9,10 +9,9 @@ from recall.instructions.protocol import (
     READ,
     SHELL,
     START,
-    STOP,
-    TOOL,
     Tool,
-)  # fmt: skip
+    usual_events,
+)
 
 _FILES = ("AGENTS.override.md", "AGENTS.md", "CLAUDE.md")
 _TOOLS = {
@@ -23,13 +22,7 @@ _TOOLS = {
     "read": Tool(READ, "path"),
 }
 _PROTOCOL = FOR_SCRIPTS._replace(
-    events={
-        "SessionStart": (START, ""),
-        "UserPromptSubmit": (PROMPT, ""),
-        "PreToolUse": (TOOL, "bash|powershell|write|edit"),
-        "PostToolUse": (AFTER_TOOL, "|".join(_TOOLS)),
-        "Stop": (STOP, ""),
-    },
+    events=usual_events("bash|powershell|write|edit", "|".join(_TOOLS)),
     tools=_TOOLS,
     drops_at_sign=True,
     context_on=(START, PROMPT, AFTER_TOOL),

@@ -11,10 +11,10 @@ from recall.instructions.protocol import (
     SHELL,
     START,
     STOP,
-    TOOL,
     Protocol,
     Tool,
-)  # fmt: skip
+    usual_events,
+)
 from recall_adapters.settings import peek
 
 TYPE_CHECKING = False
@@ -51,14 +51,10 @@ _TOOLS = {
     "read_file": Tool(READ, "file_path"),
 }
 _PROTOCOL = Protocol(
-    {
-        "SessionStart": (START, ""),
-        "UserPromptSubmit": (PROMPT, ""),
-        "PreToolUse": (TOOL, "run_shell_command|monitor|write_file|edit|notebook_edit"),
-        "PostToolUse": (AFTER_TOOL, "|".join(_TOOLS)),
-        "PostToolUseFailure": (AFTER_TOOL, "run_shell_command"),
-        "Stop": (STOP, ""),
-    },
+    usual_events(
+        "run_shell_command|monitor|write_file|edit|notebook_edit", "|".join(_TOOLS), stop=False
+    )
+    | {"PostToolUseFailure": (AFTER_TOOL, "run_shell_command"), "Stop": (STOP, "")},
     _TOOLS,
     context_on=(START, PROMPT, AFTER_TOOL),
     can_ask=True,
