@@ -87,7 +87,8 @@ class BlockPast:
         top, incoming = self.repo.top, ancestry.incoming(self.repo)
         head = ancestry.head(self.repo)
         committed = self.block(head) if head else None
-        base = [blob for _, _, blob, stage in queries.staged(top, self._spec) if stage == "1"]
+        staged = queries.staged(top, f":(literal){self.name}")
+        base = [blob for _, _, blob, stage in staged if stage == "1"]
         is_own = not (incoming or base) and committed != self._blocks[NOW]
         if is_own and self.name in self.last.blocks and committed == self._at_last_write(head):
             return [WRITTEN]
@@ -105,10 +106,6 @@ class BlockPast:
         if then != head:
             then = then and ancestry.commit_id(self.repo.top, then)
         return self.block(then) if then else None
-
-    @property
-    def _spec(self) -> str:
-        return f":(literal){self.name}"
 
     @cached_property
     def _cut(self) -> set[str]:

@@ -10,7 +10,6 @@ from recall.git import ancestry, queries
 from recall.git.repo import Repo
 from recall.git.run import git, names
 
-_LINK = "120000"
 _DEEPEN = "run `git fetch --unshallow`, or give actions/checkout `fetch-depth: 0`"
 
 
@@ -60,7 +59,7 @@ class CommitTree:
 
     def read(self, name: str, limit: int | None = None) -> bytes | None:
         """The bytes of a regular file. None also where a partial clone lacks them."""
-        is_file = name in self._entries and self._entries[name][0] != _LINK
+        is_file = name in self._entries and self._entries[name][0] != queries.LINK
         data = self.contents([name]).get(name) if is_file else None
         if data and limit and len(data) > limit:
             raise limits.too_large(os.path.join(self.top, name), limit)
@@ -68,7 +67,7 @@ class CommitTree:
 
     def link(self, name: str) -> str | None:
         """Where a symbolic link points, as written; None for anything else."""
-        is_link = name in self._entries and self._entries[name][0] == _LINK
+        is_link = name in self._entries and self._entries[name][0] == queries.LINK
         return os.fsdecode(self.contents([name]).get(name, b"")) if is_link else None
 
     def under(self, folder: str) -> list[str]:

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from recall import limits
+from recall.git import ancestry
 from recall.git.run import GitFailed, contact, git, names
 
 _FETCHED = "refs/fetched"
@@ -62,7 +63,6 @@ def commit_of(url: str, ref: str) -> Iterator[Fetched]:
             failure, wanted = run(*fetch, "--", url, *_EVERYTHING), ref
         if failure:
             raise NotFetched(failure)
-        query = ("rev-parse", "--verify", "--quiet", f"{wanted}^{{commit}}")
-        if not (commit := git(store, *query, allow=(0, 1, _FATAL)).decode().strip()):
+        if not (commit := ancestry.commit_id(store, wanted)):
             raise NotFetched(f"couldn't find remote ref {ref}")
         yield Fetched(store, commit)

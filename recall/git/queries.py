@@ -8,6 +8,8 @@ from recall import paths
 from recall.git.repo import Repo
 from recall.git.run import GitFailed, git, names, start
 
+LINK, SUBMODULE = "120000", "160000"
+"""The modes of such entries in a tree or in git's index."""
 _FATAL = 128
 
 
@@ -24,9 +26,9 @@ def deleted(folder: str) -> list[str]:
     return names(git(folder, "ls-files", "-z", "--deleted"))
 
 
-def skipped(folder: str, *patterns: str) -> list[str]:
+def skipped(folder: str) -> list[str]:
     """The tracked files that git does not check out here."""
-    rows = names(git(folder, "ls-files", "-z", "-t", "--", *patterns))
+    rows = names(git(folder, "ls-files", "-z", "-t"))
     return [row[2:] for row in rows if row.startswith("S ")]
 
 

@@ -15,7 +15,6 @@ from recall.errors import StorageError
 from recall.git import queries, run
 from recall.git.repo import Repo
 
-_LINK, _SUBMODULE = "120000", "160000"
 _HASHES = {40: "sha1", 64: "sha256"}
 
 
@@ -45,7 +44,7 @@ class StagedTree:
     def read(self, name: str, limit: int | None = None) -> bytes | None:
         """The bytes of a regular file, or None if the commit would hold none by that name."""
         entry = self._entry(name)
-        data = self._content(entry) if entry and entry.mode != _LINK else None
+        data = self._content(entry) if entry and entry.mode != queries.LINK else None
         if data and limit and len(data) > limit:
             raise limits.too_large(os.path.join(self.top, name), limit)
         return data
@@ -53,7 +52,7 @@ class StagedTree:
     def link(self, name: str) -> str | None:
         """Where a symbolic link points, as written; None for anything else."""
         entry = self._entry(name)
-        return os.fsdecode(self._content(entry)) if entry and entry.mode == _LINK else None
+        return os.fsdecode(self._content(entry)) if entry and entry.mode == queries.LINK else None
 
     def names(self) -> set[str]:
         return {name for name in self._entries if self._entry(name)}
@@ -66,7 +65,7 @@ class StagedTree:
     def in_submodule(self, name: str) -> bool:
         """Whether `name` belongs to another repository, whose content this index does not hold."""
         while name:
-            if (entry := self._entries.get(name)) and entry.mode == _SUBMODULE:
+            if (entry := self._entries.get(name)) and entry.mode == queries.SUBMODULE:
                 return True
             name = name.rpartition("/")[0]
         return False
@@ -83,7 +82,7 @@ class StagedTree:
 
     def _entry(self, name: str) -> _StagedFile | None:
         entry = self._entries.get(name)
-        if entry is None or entry.mode == _SUBMODULE:
+        if entry is None or entry.mode == queries.SUBMODULE:
             return None
         # `git add -N` leaves an empty entry that no commit will hold.
         if entry.blob == _empty("blob", like=entry.blob) and name not in self._committable:

@@ -9,8 +9,6 @@ from recall.git import queries
 from recall.git.repo import Repo
 from recall.git.run import GitFailed
 
-_SUBMODULE = "160000"
-
 
 class Tracking:
     """Answers from git's index, or from `staged`, the names in a commit that is being made.
@@ -79,7 +77,9 @@ class Tracking:
     @cached_property
     def _submodules(self) -> set[str]:
         try:
-            return {name for name, mode, *_ in queries.staged(self._top) if mode == _SUBMODULE}
+            return {
+                name for name, mode, *_ in queries.staged(self._top) if mode == queries.SUBMODULE
+            }
         except GitFailed:
             return set()
 
