@@ -11,6 +11,7 @@ from recall.git.repo import Repo
 from recall.record import Record
 
 PROJECT_VAULT = ".recall"
+PROJECT_FACTS = f"{PROJECT_VAULT}/facts"
 
 _SLUG_BYTES = bytes(b if b < 128 and chr(b).isalnum() else ord("-") for b in range(256))
 

@@ -5,7 +5,7 @@ It must write nothing, so it parses the claim files itself and takes no lock.
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from recall import credentials, files, limits, locations, paths
 from recall.config import FILE_NAME as CONFIG_NAME
@@ -55,7 +55,7 @@ def _with_packs(repo: Repo, tree: Tree, project: Catalog) -> tuple[Catalog, list
     names: list[str] = []
     for pack in checking.names_in(tree):
         layer, folder = layers.pack_layer(repo, pack), f"{layers.PACKS}/{pack}"
-        own = _claim_names(layer, folder, tree.under(folder))
+        own = layers.claim_names(layer, folder, tree.under(folder))
         catalog = _catalog(tree, layer, own)
         edited = checking.findings(tree, pack, own.values())
         # The usual advice on a broken file is to mend it by hand.
@@ -76,7 +76,7 @@ def _check_staged(layer: Layer, repo: Repo) -> list[Finding]:
     if tree.in_submodule(folder):
         message = "not checked, as a submodule holds it; run `recall check` without --staged"
         return [Finding(layer.folder, 1, "in-submodule", message)]
-    claims = _claim_names(layer, folder, tree.under(folder))
+    claims = layers.claim_names(layer, folder, tree.under(folder))
     tree.prefetch([_CONFIG, *targets.USUAL, *claims.values(), *tree.under(layers.PACKS)])
     instructions = _files_with_blocks(tree)
     tree.prefetch(instructions)  # A fault of git's is raised here, not reported as a file's.
@@ -133,21 +133,10 @@ def _lines(tree: Tree, name: str) -> list[bytes]:
         return []
 
 
-def _claim_names(layer: Layer, folder: str, names: Iterable[str]) -> dict[str, str]:
-    """Those of `names` that are claim files of `folder`, each under its path in the layer."""
-    found = {}
-    for name in names:
-        *folders, base = name.removeprefix(f"{folder}/").split("/")
-        visible = name.startswith(f"{folder}/") and not any(f.startswith(".") for f in folders)
-        if visible and layers.is_claim_name(base):
-            found[os.path.join(layer.folder, *folders, base)] = name
-    return found
-
-
 def _unmerged(
     tree: StagedTree, layer: Layer, folder: str, instructions: list[str]
 ) -> Iterator[Finding]:
-    claims = _claim_names(layer, folder, tree.unmerged).values()
+    claims = layers.claim_names(layer, folder, [*tree.unmerged]).values()
     # Most repos' instruction files hold no block, so without claims their merges are ignored.
     in_use = claims or tree.under(folder) or tree.under(layers.PACKS)
     others = [_CONFIG, *instructions] if in_use else [_CONFIG]

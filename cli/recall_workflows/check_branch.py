@@ -71,11 +71,8 @@ def _guards_at(repo: Repo, commit: str) -> list[Claim]:
 
 def _claims_in(repo: Repo, tree: branch.CommitTree, layer: layers.Layer) -> list[Claim]:
     folder = resolve(tree, paths.shown(layer.folder, repo.top))
-    names = {}
-    for name in tree.under(folder) if folder else ():
-        parts = name.removeprefix(f"{folder}/").split("/")
-        if not any(part.startswith(".") for part in parts):
-            names[os.path.join(layer.folder, *parts)] = resolve(tree, name) or ""
+    found = layers.claim_names(layer, folder, tree.under(folder)) if folder else {}
+    names = {path: resolve(tree, name) or "" for path, name in found.items()}
     read = {n: d for n, d in tree.contents(names.values()).items() if len(d) <= limits.CLAIM_BYTES}
     contents = {path: read[name] for path, name in names.items() if name in read}
     return catalog.from_contents(layer, contents).claims

@@ -9,7 +9,7 @@ from recall import limits
 from recall.errors import StorageError
 from recall.finding import Finding
 from recall.git.tracked import Tracking
-from recall.locations import PROJECT_VAULT
+from recall.locations import PROJECT_FACTS, PROJECT_VAULT
 from recall_compiler.tree import Tree, resolve
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ class WholeTree:
 
 def missing_claims(tree: Tree, tracking: Tracking) -> list[Finding]:
     """An error if the vault is not all here, wherever its links lead."""
-    for name in (PROJECT_VAULT, f"{PROJECT_VAULT}/facts"):
+    for name in (PROJECT_VAULT, PROJECT_FACTS):
         real = resolve(tree, name) or name
         if tracking.left_out(real):
             cause = "a sparse checkout leaves out some of its files"
@@ -74,11 +74,11 @@ def unwritable(tree: Tree, tracking: Tracking, changed: Iterable[str]) -> Iterat
 
 def of_other_projects(tree: Tree, tracking: Tracking, names: Iterable[str]) -> dict[str, Finding]:
     """The files whose blocks hold a submodule's own rules, or may, each with a warning."""
-    found, ours = {}, resolve(tree, f"{PROJECT_VAULT}/facts")
+    found, ours = {}, resolve(tree, PROJECT_FACTS)
     for name in names:
         if not (submodule := tracking.submodule_of(name)):
             continue
-        facts = f"{submodule}/{PROJECT_VAULT}/facts"
+        facts = f"{submodule}/{PROJECT_FACTS}"
         if tracking.missing_submodule(name):
             message = f"the submodule {submodule} is not checked out; run `{_INIT}`"
         elif facts != ours and os.path.isdir(os.path.join(tree.top, facts)):

@@ -24,7 +24,7 @@ from recall_compiler.core import render
 _LINES_FILE, _BLOCKS_FILE = "compiled-v1.json", "blocks-v1.json"
 NOTES = [f"{locations.PROJECT_VAULT}/.state/{name}" for name in (_LINES_FILE, _BLOCKS_FILE)]
 """From the repo's top. They describe the blocks, so they must go back when those do."""
-CLAIM_FOLDERS = (f"{locations.PROJECT_VAULT}/facts", layers.PACKS)
+CLAIM_FOLDERS = (locations.PROJECT_FACTS, layers.PACKS)
 _RECENT_COMMITS = 100
 
 

@@ -7,10 +7,10 @@ from urllib.parse import unquote
 
 from recall import credentials, locations, paths
 from recall.errors import Refused
+from recall.locations import PROJECT_FACTS
 from recall.vault import layers
 
 SHIPPED = ("safe-git",)
-USUAL_FOLDER = f"{locations.PROJECT_VAULT}/facts"
 WINDOWS_DEVICE = r"(?i)(?:con|prn|aux|nul|com\d|lpt\d)(?:\..*)?"
 
 _LONGEST = 1000
@@ -25,7 +25,7 @@ class Source(NamedTuple):
 
     url: str
     ref: str = ""
-    folder: str = USUAL_FOLDER
+    folder: str = PROJECT_FACTS
 
     @property
     def is_shipped(self) -> bool:
@@ -45,7 +45,7 @@ class Source(NamedTuple):
         return path
 
     def __str__(self) -> str:
-        folder = "" if self.folder == USUAL_FOLDER else f", folder {self.folder or '.'}"
+        folder = "" if self.folder == PROJECT_FACTS else f", folder {self.folder or '.'}"
         return self.url + (f" at {self.ref}" if self.ref else "") + folder
 
 

@@ -13,7 +13,6 @@ from recall.plugins.manifest import NAME
 
 VERSION = 1
 FOLDER = f"{locations.PROJECT_VAULT}/installed"
-FACTS = f"{locations.PROJECT_VAULT}/facts"
 CLAIM, SKILL, CODE, FILE, RECORD = "claim", "skill", "code", "file", "record"
 _DIGEST = "[0-9a-f]{64}"
 
@@ -61,7 +60,7 @@ def code_folder(plugin_id: str) -> str:
 
 def allowed(plugin_id: str, kind: str) -> tuple[str, ...]:
     """The protected folders in which a file of this kind has its place."""
-    folders = {CLAIM: FACTS, CODE: code_folder(plugin_id), RECORD: FOLDER}
+    folders = {CLAIM: locations.PROJECT_FACTS, CODE: code_folder(plugin_id), RECORD: FOLDER}
     return protected.SKILL_FOLDERS if kind == SKILL else (folders[kind],) if kind in folders else ()
 
 

@@ -164,6 +164,17 @@ def is_claim_name(name: str) -> bool:
     return lower.endswith(".md") and not name.startswith((".", "~")) and lower != "readme.md"
 
 
+def claim_names(layer: Layer, folder: str, names: list[str]) -> dict[str, str]:
+    """Those of a tree's `names` that are claim files of `folder`, by their paths in the layer."""
+    found = {}
+    for name in names:
+        *folders, base = name.removeprefix(f"{folder}/").split("/")
+        visible = name.startswith(f"{folder}/") and not any(f.startswith(".") for f in folders)
+        if visible and is_claim_name(base):
+            found[os.path.join(layer.folder, *folders, base)] = name
+    return found
+
+
 def conflict_copy(path: str) -> Finding | None:
     """The report on a sync client's conflict copy, which is never read as a claim."""
     name = os.path.basename(path).lower()

@@ -7,6 +7,7 @@ import click
 
 from recall.errors import FOUND_SOMETHING
 from recall.git import repo as repos
+from recall.locations import PROJECT_FACTS
 from recall_cli import options, output
 
 
@@ -19,7 +20,7 @@ def command() -> None:
 @click.argument("url")
 @click.option("--ref", default="", help="A branch, tag or commit. By default, the default branch.")
 @click.option("--name", default="", help="What to call it here. By default, its repository's name.")
-@click.option("--folder", default=".recall/facts", help="Where that repository has its claims.")
+@click.option("--folder", default=PROJECT_FACTS, help="Where that repository has its claims.")
 @options.as_json
 def add(url: str, ref: str, name: str, folder: str, as_json: bool) -> None:
     """Copy a repository's live claims into .recall/packs/, and compile.

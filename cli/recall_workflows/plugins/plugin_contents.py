@@ -6,7 +6,7 @@ import re
 import shlex
 from typing import NamedTuple
 
-from recall import backups, extras, files, paths
+from recall import backups, extras, files, locations, paths
 from recall.errors import BadFile, Refused
 from recall.plugins import conformance, installed, protected, verbs
 from recall.plugins import manifest as manifests
@@ -75,7 +75,7 @@ class PluginContents:
                 raise BadFile(self._path(name), 1, "a claim's file is named <id>.md; rename it")
             if claim is None or faults:
                 raise BadFile(faults[0].path, faults[0].line, faults[0].message)
-            target = f"{installed.FACTS}/{claim.id}.md"
+            target = f"{locations.PROJECT_FACTS}/{claim.id}.md"
             self.claims[target] = claim
             self.files.append(WantedFile(target, installed.CLAIM, data))
             if claim.binding:

@@ -24,7 +24,7 @@ RECORD = ".recall/packs/rules/pack.toml"
     ],
 )
 def test_an_address_is_saved_without_its_login(box, given, saved):
-    source = sources.typed(given, "", sources.USUAL_FOLDER, str(box.repo))
+    source = sources.typed(given, "", ".recall/facts", str(box.repo))
     assert (source.url, sources.name_for(source, str(box.repo))) == (saved or given, "rules")
 
 
