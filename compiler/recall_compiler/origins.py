@@ -112,8 +112,9 @@ def last_write(layer: Layer) -> LastWrite:
 
 
 def _record(layer: Layer, origins: Mapping[str, str]) -> None:
+    names = {line: origins[line].removeprefix(layer.folder + os.sep) for line in sorted(origins)}
     with suppress(RecallError):
-        _save(layer, _LINES_FILE, {line: _short(layer, origins[line]) for line in sorted(origins)})
+        _save(layer, _LINES_FILE, names)
 
 
 def last_lines(layer: Layer) -> dict[str, str]:
@@ -123,10 +124,6 @@ def last_lines(layer: Layer) -> dict[str, str]:
         return {line: os.path.join(layer.folder, name) for line, name in names.items()}
     except (TypeError, AttributeError):
         return {}
-
-
-def _short(layer: Layer, path: str) -> str:
-    return path.removeprefix(layer.folder + os.sep)
 
 
 def _save(layer: Layer, name: str, value: object) -> None:

@@ -16,8 +16,8 @@ from recall.git.repo import Repo
 from recall.lint import disagreement, mentions, prose
 from recall.lint.mentions import PATH, SCRIPT, TARGET, Mention
 from recall.lint.prose import Sentence
-from recall.vault import standing
-from recall.vault.claim import GLOBAL, PRIVATE, Claim
+from recall.vault import revision, standing
+from recall.vault.claim import GLOBAL, Claim
 
 if TYPE_CHECKING:
     from recall.lint.gone import Checkout, Gone
@@ -143,7 +143,7 @@ def _superseding_command(claim: Claim, in_text: list[Gone], in_globs: dict[str, 
     statement = claim.statement
     for gone in sorted(in_text, key=lambda gone: -gone.mention.start):
         statement = _renamed(statement, gone)
-    words = [f"--{claim.layer}"] if claim.layer in (GLOBAL, PRIVATE) else []
+    words = revision.layer_flags(claim)
     words += ["--text", statement] if in_text else []
     words += ["--clear", "paths"] if in_globs else []
     for glob in claim.paths if in_globs else ():

@@ -9,12 +9,12 @@ from recall import files
 from recall.errors import BadFile, Refused
 from recall.packs import source as sources
 from recall.packs.source import Source
+from recall.vault import collisions
 
 FILE_NAME = "pack.toml"
 VERSION = 1
 
 _HEADER = "# Written by `recall pack`. Change no file in this folder by hand.\n"
-_CONFLICT = r"(?ms)^<{7}[^\n]*\n(.*?)(?:^\|{7}.*?)?^={7}\r?\n(.*?)^>{7}[^\n]*\n?"
 
 
 class PackRecord(NamedTuple):
@@ -60,7 +60,7 @@ def parse(data: bytes | None, path: str, name: str) -> PackRecord:
     text = files.decode(data, path)
     if not re.search(r"(?m)^<{7}", text):
         return _parse(text, path, name)
-    ours, theirs = (_parse(re.sub(_CONFLICT, side, text), path, name) for side in (r"\1", r"\2"))
+    ours, theirs = (_parse(side, path, name) for side in collisions.both_sides(text))
     if ours.source != theirs.source:
         cause = f"one branch follows {ours.source}, and the other {theirs.source}"
         raise BadFile(

@@ -117,10 +117,15 @@ def _side(layer: Layer, path: str) -> Side:
     return Side(_nameable(claim), data, data)
 
 
+def both_sides(text: str) -> list[str]:
+    """`text` with every git conflict settled for our side, and then for theirs."""
+    return [_HUNK.sub(side, text) for side in (r"\1", r"\2")]
+
+
 def _merged_sides(layer: Layer, path: str) -> list[Side]:
     stored = files.read(path, limit=limits.CLAIM_BYTES) or b""
     text = files.decode(stored, path)
-    versions = [files.encode(_HUNK.sub(side, text), like=stored) for side in (r"\1", r"\2")]
+    versions = [files.encode(side, like=stored) for side in both_sides(text)]
     return [
         Side(_nameable(claimfile.parse(data, path, layer.name, layer.scope)[0]), data, stored)
         for data in (versions if _HUNK.search(text) else ())
