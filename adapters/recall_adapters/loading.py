@@ -229,8 +229,7 @@ def _with_own_blocks(top: str, cwd: str) -> list[str]:
     lines = (peek.data(config[0]) or b"").split(b"\n") if config else []
     if not any(b"path" in line.partition(b"#")[0] for line in lines):
         return []
-    entries = peek.setting(config, "targets")
-    names = [peek.below(entry, "path") for entry in entries] if isinstance(entries, list) else []
+    names = [peek.below(entry, "path") for entry in peek.listed(peek.setting(config, "targets"))]
     found = (os.path.realpath(os.path.join(top, n)) for n in peek.strings(names) if "\0" not in n)
     return [folder for folder in found if folder != cwd and paths.inside(folder, cwd)]
 

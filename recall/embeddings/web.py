@@ -72,7 +72,7 @@ class JsonClient:
                 raise self.fault(f"does not answer ({type(error).__name__})") from error
             if usual is None or answer.status_code not in _BUSY:
                 break
-            wait = _seconds(answer.headers.get("Retry-After", "")) or usual
+            wait = _seconds(answer) or usual
             if not 0 < wait <= (_BUILD_WAIT_SECONDS if self._patient else _SEARCH_WAIT_SECONDS):
                 break
             time.sleep(wait)
@@ -97,9 +97,7 @@ class JsonClient:
         cause = f"answered {answer.status_code} {answer.reason_phrase}"
         cause += f": {said}" if said else ""
         fix = self._fix
-        if answer.status_code in _BUSY and (
-            wait := _seconds(answer.headers.get("Retry-After", ""))
-        ):
+        if answer.status_code in _BUSY and (wait := _seconds(answer)):
             fix = f"try again in {wait:.0f} seconds"
         kind = Invalid if answer.status_code in _INVALID else Unavailable
         return kind(f"{self._url} {cause}; {fix}")
@@ -114,8 +112,9 @@ def _message(body: object) -> str:
     return body if isinstance(body, str) else ""
 
 
-def _seconds(retry_after: str) -> float:
+def _seconds(answer: "httpx.Response") -> float:
     """The wait that a Retry-After header asks for, as seconds or a date. 0 if it asks for none."""
+    retry_after = answer.headers.get("Retry-After", "")
     try:
         if retry_after[:1].isalpha():
             return max(parsedate_to_datetime(retry_after).timestamp() - time.time(), 0)

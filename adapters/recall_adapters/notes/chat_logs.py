@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from recall_adapters.notes.chat import Chat, Unclear, parts, role, text_of
 from recall_adapters.notes.log_lines import Json
-from recall_adapters.settings.peek import below
+from recall_adapters.settings.peek import below, listed
 
 # Context comes in tags that open a line, or follow one that did.
 _TAGGED = re.compile(
@@ -51,7 +51,7 @@ def _claude_turns(record: Json) -> Iterator[str]:
         if attached.get("commandMode", "prompt") == "prompt" and not _is_clients(attached):
             yield _typed(attached.get("prompt"))
     elif role(record.get("type")) == "user":
-        for block in content if isinstance(content, list) else ():
+        for block in listed(content):
             if below(block, "type") == "tool_result" and block.get("is_error"):
                 yield _typed(_reason(text_of(block.get("content")), record))
         yield from _own_answers(record.get("toolUseResult"))
@@ -73,8 +73,7 @@ def _reason(error: str, record: Json) -> str:
 
 def _own_answers(result: object) -> Iterator[str]:
     """The answers that the person typed to the agent's questions. The agent worded the options."""
-    questions = below(result, "questions")
-    for question in questions if isinstance(questions, list) else ():
+    for question in listed(below(result, "questions")):
         answer = text_of(below(result, "answers", str(below(question, "question"))))
         options = below(question, "options")
         if isinstance(options, list):

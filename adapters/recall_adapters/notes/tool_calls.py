@@ -18,6 +18,7 @@ from recall_adapters import agents
 from recall_adapters.hook_protocol import Event
 from recall_adapters.notes import log_lines
 from recall_adapters.notes.log_lines import Json
+from recall_adapters.settings import peek
 from recall_adapters.settings.peek import below
 
 _SLUG_START = 200
@@ -89,15 +90,13 @@ def _claude_steps(records: _Timed) -> Iterator[Step]:
     end, folder = None, ""
     for time, record in records:
         folder = _folder(record.get("cwd")) or folder
-        content = below(record, "message", "content")
-        blocks = content if isinstance(content, list) else []
         if record.get("type") == "assistant" and not record.get("isSidechain"):
             ended = below(record, "message", "stop_reason") == "end_turn"
             end = Step(time, f"end {time}") if ended else None
         elif record.get("type") == "user" and end and not record.get("isMeta"):
             yield end  # Only now, as a hook may have sent the agent back.
             end = None
-        for block in blocks:
+        for block in peek.listed(below(record, "message", "content")):
             if below(block, "type") == "tool_use":
                 name = str(block.get("id"))
                 event = _event(block.get("name"), block.get("input"), folder)

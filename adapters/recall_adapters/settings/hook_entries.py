@@ -36,8 +36,8 @@ def ours(settings: dict[str, Any], table: str = "hooks") -> list[Handler]:
     found = []
     events = settings.get(table)
     for event, groups in events.items() if isinstance(events, dict) else ():
-        for at, group in enumerate(_listed(groups)):
-            inner = enumerate(_listed(peek.below(group, "hooks")))
+        for at, group in enumerate(peek.listed(groups)):
+            inner = enumerate(peek.listed(peek.below(group, "hooks")))
             for keys, handler in [((), group), *((("hooks", n), each) for n, each in inner)]:
                 line = str(peek.below(handler, "command"))
                 if re.search(launcher.PROGRAM + r" hook --agent\b", line):
@@ -108,14 +108,10 @@ def _unmatched(group: dict[str, Any], matcher: str) -> list[str]:
 
 
 def _has_company(handler: Handler) -> bool:
-    return len(_listed(handler.group.get("hooks"))) > 1
+    return len(peek.listed(handler.group.get("hooks"))) > 1
 
 
 def _without(text: str, settings: dict[str, Any], handler: Handler) -> str:
     if _has_company(handler):
         return json_edit.remove(text, handler.keys)
     return json_edit.pruned(text, settings, handler.keys[:3])
-
-
-def _listed(value: object) -> list[Any]:
-    return value if isinstance(value, list) else []

@@ -29,8 +29,5 @@ def is_ours(text: str) -> bool:
 
 def command_in(text: str) -> list[str]:
     """What our plugin runs; nothing if the file is another's, or damaged."""
-    try:
-        settings = json.loads(text.partition(_SETTINGS)[2].partition("\n")[0])
-    except (ValueError, RecursionError):
-        return []
+    settings = peek.parsed(text.partition(_SETTINGS)[2].partition("\n")[0])
     return [*peek.strings(peek.below(settings, "command"))] if is_ours(text) else []

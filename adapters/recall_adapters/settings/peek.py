@@ -40,7 +40,7 @@ def setting(places: Iterable[str], *keys: str, comments: bool = False) -> Any:
     for path in reversed(list(places)):
         text = files.decode(data(path), lenient=True)
         # A parser is slow to load, and most files leave most settings out.
-        if keys[-1] in text and (value := below(_parsed(text, path, comments), *keys)) is not None:
+        if keys[-1] in text and (value := below(parsed(text, path, comments), *keys)) is not None:
             return value
     return None
 
@@ -52,12 +52,18 @@ def below(value: Any, *keys: str) -> Any:
     return value
 
 
+def listed(value: object) -> list[Any]:
+    """The items of a list, and none of anything else."""
+    return value if isinstance(value, list) else []
+
+
 def strings(value: object) -> tuple[str, ...]:
     """A setting that takes one name or a list of them."""
     return tuple(x for x in (value if isinstance(value, list) else [value]) if isinstance(x, str))
 
 
-def _parsed(text: str, path: str, comments: bool) -> Any:
+def parsed(text: str, path: str = "", comments: bool = False) -> Any:
+    """The value of some JSON, or of TOML if `path` says so; None if it is damaged."""
     try:
         if path.endswith(".toml"):
             from recall_adapters.settings import toml_edit
