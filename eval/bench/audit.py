@@ -62,8 +62,7 @@ def _history(scenes: Scenes, times: int) -> Workspace:
         for call in range(n * _CALLS, (n + 1) * _CALLS):
             made = (_codex if n % 2 else _claude)(f"call{call}", _LINES[call % len(_LINES)], top)
             records += [{"timestamp": stamps.utc(_START + call), **record} for record in made]
-        text = "".join(f"{json.dumps(record)}\n" for record in records)
-        corpus.write(space.home / folder / f"{n}.jsonl", text)
+        corpus.write_records(space.home / folder / f"{n}.jsonl", records)
     return space
 
 

@@ -7,6 +7,7 @@ import random
 import re
 import shutil
 import tarfile
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import accumulate, product
 from pathlib import Path
@@ -107,3 +108,7 @@ def generate(folder: Path, count: int) -> list[Query]:
 def write(path: Path, text: str) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(text, "utf-8")
+
+
+def write_records(path: Path, records: Iterable[object]) -> None:
+    write(path, "".join(f"{json.dumps(record)}\n" for record in records))

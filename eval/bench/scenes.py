@@ -171,7 +171,7 @@ class Scenes:
         for n, file in enumerate(found):
             corpus.write(source.repo / f"p{n % _PACKS}" / file.name, file.read_text("utf-8"))
         source.track()
-        source.run("git", "-c", "user.name=B", "-c", "user.email=b@example.com", "commit", "-qm.")
+        source.commit()
         for pack in (f"p{n}" for n in range(min(_PACKS, len(found)))):
             space.recall("pack", "add", str(source.repo), "--folder", pack, "--name", pack)
         space.track()

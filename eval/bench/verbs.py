@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import compileall
-import json
 import shutil
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
@@ -115,7 +114,7 @@ def promote(scenes: Scenes, times: int) -> Sample:
             for role, text in (("user", said), ("assistant", prose.words(200))):
                 message = {"role": role, "content": [{"type": "text", "text": text}]}
                 records.append({"type": role, "cwd": str(space.repo), "message": message})
-        corpus.write(chat := space.root / "chat.jsonl", _lines(records))
+        corpus.write_records(chat := space.root / "chat.jsonl", records)
         return _run(space, "promote", str(chat), says="proposed")
 
 
@@ -215,9 +214,5 @@ def _golden(scenes: Scenes, times: int) -> Path:
     queries = (f"{scenes.question(n)} {n}" for n in range(times * scenes.scaled(_QUERIES)))
     path = scenes.docs.root / f"golden-{times}.jsonl"
     rows = [{"q": query, "expect": expect, "added": "2025-01-01"} for query in queries]
-    corpus.write(path, _lines(rows))
+    corpus.write_records(path, rows)
     return path
-
-
-def _lines(records: Sequence[object]) -> str:
-    return "".join(f"{json.dumps(record)}\n" for record in records)

@@ -62,6 +62,6 @@ def _new_worktree(scenes: Scenes) -> Workspace:
 def _indexed(scenes: Scenes) -> Workspace:
     space = scenes.copies("worktrees", 1)
     space.track()
-    space.run("git", "-c", "user.name=B", "-c", "user.email=b@example.com", "commit", "-qm.")
+    space.commit()
     space.recall("index")
     return space
