@@ -71,10 +71,10 @@ def saved(layer: Layer) -> list[str]:
     return [os.path.join(folder(layer), name) for name in sorted(steps)]
 
 
-def save(layer: Layer, step: Step, nanoseconds: int) -> None:
-    """A project's paths are stored from its top, so the folder can be moved."""
+def save(layer: Layer, step: Step, nanoseconds: int) -> list[str]:
+    """The file written, if any. A project's paths are stored from its top, so it can be moved."""
     if not is_usable(layer):
-        return
+        return []
     rows = [
         (
             os.path.relpath(path, layer.top) if layer.top else path,
@@ -91,6 +91,7 @@ def save(layer: Layer, step: Step, nanoseconds: int) -> None:
     path = os.path.join(folder(layer), f"{stamp:020}.json")
     files.replace(path, None, json.dumps([*step[:3], rows]).encode(), mode=0o600)
     drop(earlier[: 1 - STEPS])
+    return [path]
 
 
 def load(layer: Layer, path: str) -> Step:

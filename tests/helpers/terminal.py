@@ -8,8 +8,11 @@ from contextlib import suppress
 from support import need
 
 
-def on_terminal(box, *command, env=None, keys="", columns=200, piped=()):
-    """All that reaches the screen. `keys` are typed ahead; `piped` streams go elsewhere."""
+def on_terminal(box, *command, env=None, keys="", columns=200, piped=(), killed_at=None):
+    """All that reaches the screen. `keys` are typed ahead; `piped` streams go elsewhere.
+
+    Once the screen shows the text `killed_at`, the command is killed.
+    """
     need(hasattr(os, "openpty"), "a terminal")
     import termios
 
@@ -32,6 +35,8 @@ def on_terminal(box, *command, env=None, keys="", columns=200, piped=()):
         with suppress(OSError):  # How Linux says that the other end has closed.
             while select.select([ours], [], [], 120)[0] and (more := os.read(ours, 65536)):
                 shown += more
+                if killed_at and killed_at.encode() in shown:
+                    process.kill()
         process.wait(10)
     finally:
         process.kill()

@@ -41,7 +41,7 @@ def command(
     draft, repo = claim_flags.draft(text or "", given), repos.find()
     layer = options.layer_name(personal, private)
     typed = ""
-    with undo.recorded(repo, "edit", source):
+    with undo.recorded(repo, "edit", source) as save_step:
         try:
             if not (draft.stated or clear or guard):
                 [old] = lookup.find(repo, [claim_id], layer)
@@ -63,6 +63,7 @@ def command(
             if typed:
                 output.note(f"this was not saved:\n{credentials.masked(typed)}")
             raise
+        save_step()
         claim_flags.report(repo, "edited", written, yes=yes, guard=guard, as_json=as_json)
     claim, old_title = written.claim, written.decision.original and written.decision.original.title
     if text and claim.title == old_title and claim.title.rstrip("…") not in claim.statement:

@@ -30,9 +30,10 @@ def command(
 
     draft, repo = claim_flags.draft(" ".join(text), given), repos.find()
     layer = options.layer_name(personal, private) or PROJECT
-    with undo.recorded(repo, "remember", source):
+    with undo.recorded(repo, "remember", source) as save_step:
         ask, attach = claim_flags.asking(yes), claim_flags.attaching(guard, quiet=yes or as_json)
         written = remember.remember(
             repo, draft, layer_name=layer, source=source, ask=ask, attach=attach
         )
+        save_step()
         claim_flags.report(repo, "added", written, yes=yes, guard=guard, as_json=as_json)

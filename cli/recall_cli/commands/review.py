@@ -47,8 +47,7 @@ def command(
     if action in (None, "list"):
         terminal = sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()
         if terminal and not (action or as_json or calling_agent()):
-            with undo.recorded(repo, "review"):
-                review_view.ask(repo, layer)
+            review_view.ask(repo, layer)
         else:
             review_view.show(repo, layer, as_json=as_json)
         return

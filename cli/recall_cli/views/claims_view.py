@@ -116,7 +116,7 @@ def print_written(
 def print_related(written: Written, top: str | None, *, commands: bool) -> None:
     for number, other in enumerate(written.related, 1):
         output.say(f"related: {number}. ", ("bold", other.name), f' "{other.title}"')
-        if commands:
+        if commands and other not in written.decision.doubts:  # A doubt comes with its own.
             output.say(("dim", f"  if this replaces it: {written.settling(other)}"))
     for path, line, text in written.related_lines:
         output.say(f'related line: {paths.shown(path, top)}:{line} "{text[:_LONGEST_LINE]}"')

@@ -10,7 +10,7 @@ from recall.vault.claim import GLOBAL, PRIVATE, PROJECT, PROPOSED, Claim
 from recall.vault.layers import HELD
 from recall_cli import output
 from recall_cli.views import claims_view
-from recall_workflows.claims import review
+from recall_workflows.claims import review, undo
 from recall_workflows.claims.review import Waiting
 
 _PLACES = {"p": PROJECT, "m": PRIVATE, "g": GLOBAL}
@@ -34,19 +34,21 @@ def ask(repo: Repo | None, layer: str) -> None:
     waiting = _waiting(repo, layer)
     output.note(_KEYS if waiting else f"recall: {_NOTHING}")
     settled: set[str] = set()
-    for number, item in enumerate(waiting, 1):
-        if item.claim.path in settled:
-            continue
-        output.say()
-        _describe(item, f"[{number}/{len(waiting)}] ")
-        while (key := _key()) != "s":
-            if key == "q":
-                return
-            try:
-                settled.update(_settle(repo, item, key))
-                break
-            except Refused as error:
-                output.warn(str(error))
+    with undo.recorded(repo, "review") as save_step:
+        for number, item in enumerate(waiting, 1):
+            if item.claim.path in settled:
+                continue
+            save_step()
+            output.say()
+            _describe(item, f"[{number}/{len(waiting)}] ")
+            while (key := _key()) != "s":
+                if key == "q":
+                    return
+                try:
+                    settled.update(_settle(repo, item, key))
+                    break
+                except Refused as error:
+                    output.warn(str(error))
 
 
 def _waiting(repo: Repo | None, layer: str) -> list[Waiting]:

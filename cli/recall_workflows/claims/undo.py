@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
 
@@ -32,26 +32,40 @@ class Undone(NamedTuple):
 
 
 @contextmanager
-def recorded(repo: Repo | None, verb: str, source: str = "") -> Iterator[None]:
-    """Make all that is written inside one step for `undo`. Inside another, it joins that step."""
+def recorded(repo: Repo | None, verb: str, source: str = "") -> Iterator[Callable[[], None]]:
+    """Make all that is written inside one step for `undo`. Inside another, it joins that step.
+
+    Call what it yields before waiting for a person, who may close the terminal instead.
+    """
     changes: list[FileChange] = []
-    moment = 0
+    moment = count = 0
+    saved: list[str] = []
 
     def note(change: FileChange) -> None:
         nonlocal moment
         changes.append(change)
         moment = time.time_ns()  # Taken under the vault's lock, so it orders the commands.
 
+    def save() -> None:
+        nonlocal count, saved
+        files.stop_watching()
+        if len(changes) > count:
+            author = calling_agent() or source.partition("@")[0].lower() or HUMAN
+            step = Step(verb, author, "", undo_log.touched(changes))
+            count, earlier, saved = len(changes), saved, _save(repo, step, moment)
+            undo_log.drop(earlier)
+
+    def save_so_far() -> None:
+        save()
+        files.watch(note)
+
     if not files.watch(note):
-        yield
+        yield lambda: None
         return
     try:
-        yield
+        yield save_so_far
     finally:
-        files.stop_watching()
-        if changes:
-            author = calling_agent() or source.partition("@")[0].lower() or HUMAN
-            _save(repo, Step(verb, author, "", undo_log.touched(changes)), moment)
+        save()
 
 
 def undo(repo: Repo | None) -> Undone:
@@ -85,12 +99,12 @@ def _vaults(repo: Repo | None) -> list[Layer]:
     return [layers.project_layer(repo), personal]
 
 
-def _save(repo: Repo | None, step: Step, moment: int) -> None:
-    """A step that holds anything personal is kept in the personal vault, never in the repo."""
+def _save(repo: Repo | None, step: Step, moment: int) -> list[str]:
+    """The file written, if any. A step that holds anything personal is never kept in the repo."""
     ours = os.path.realpath(locations.data_folder())
     touched = [each for each in step.touched if not paths.inside(each.path, ours)]
     if all(_is_state(each.path) for each in touched):
-        return
+        return []
     layer = personal = layers.global_layer()
     top = ""
     if repo:
@@ -101,11 +115,12 @@ def _save(repo: Repo | None, step: Step, moment: int) -> None:
         top = repo.top if layer == personal and (inside or private) else ""
     try:
         lock.local_folder(layer, lock.STATE_FOLDER)
-        undo_log.save(layer, step._replace(top=top, touched=touched), moment)
+        return undo_log.save(layer, step._replace(top=top, touched=touched), moment)
     except RecallError:
         # The command itself has succeeded. An older step must not pass for the last one.
         for each in _vaults(repo):
             undo_log.drop(undo_log.saved(each))
+        return []
 
 
 def _last(repo: Repo | None) -> tuple[Layer, str, Step]:

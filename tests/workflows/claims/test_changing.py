@@ -178,6 +178,23 @@ def test_on_a_terminal_one_key_replaces_a_related_claim(box, key, stays):
     assert (old in live(box)) == stays
     box.recall("undo")
     assert list(live(box)) == [old]
+    box.recall("undo")
+    assert not live(box)
+
+
+def test_a_command_that_is_killed_at_its_question_is_still_the_one_to_undo(box):
+    old = run(box, "remember", "Unit tests run on Jest")["id"]
+    on_terminal(box, RECALL, "remember", "Vitest does unit tests", killed_at="[1/n]")
+    assert len(live(box)) == 2
+    box.recall("undo")
+    assert list(live(box)) == [old]
+
+
+def test_a_claim_that_conflicts_and_is_related_gets_one_hint(box):
+    old = run(box, "remember", "Use port 3000 for the dev server")["id"]
+    said = box.recall("remember", "Use port 4000 for the dev server")
+    assert f"related: 1. {old}" in said.out
+    assert (said.out + said.err).count(f"recall forget {old} ") == 1
 
 
 def test_many_are_forgotten_and_restored_whole_or_not_at_all(box):
