@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from recall.errors import Refused
+from recall.errors import BadFile, Refused, StorageError
 from recall.instructions.protocol import EDIT, PATCH, READ, SHELL, START, Protocol, Tool
 from recall.record import Record
 from recall_adapters import agents
@@ -155,12 +155,18 @@ def guest(fields: dict[str, Any], protocol: Protocol) -> str | None:
 
 
 def is_registered(name: str) -> bool:
-    """Whether an agent has hooks of its own that call us."""
-    from recall_adapters.settings import peek
+    """Whether an agent's own hooks call us at every event. In doubt, two answers beat none."""
+    from recall import files
+    from recall_adapters.settings import registration
 
-    agent = agents.get(name)
-    text = peek.data(agent.path(agent.hooks.file)) if agent and agent.hooks else None
-    return f"hook --agent {name}".encode() in (text or b"")
+    if not ((agent := agents.get(name)) and agent.hooks):
+        return False
+    path = agent.path(agent.hooks.file)
+    try:
+        ours = registration.registered(agent, registration.HOOKS, files.read_text(path), path)
+    except (BadFile, StorageError):
+        return False
+    return not ours.lacking
 
 
 def read(fields: dict[str, Any], protocol: Protocol) -> Event:

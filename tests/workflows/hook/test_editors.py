@@ -105,6 +105,14 @@ def test_claudes_hook_is_silent_to_a_client_that_has_its_own(box):
     assert vs_code(box, "claude", "SessionStart", env={"CLAUDE_PROJECT_DIR": str(box.repo)})
 
 
+@pytest.mark.parametrize(("old", "new"), [("{", "{{"), ("preToolUse", "preCompact")])
+def test_claudes_hook_answers_a_client_whose_own_would_not_run(box, old, new):
+    box.recall("install", "claude", "cursor")
+    own = box.home / ".cursor/hooks.json"
+    own.write_text(own.read_text().replace(old, new, 1))
+    assert cursor(box, "claude", "preToolUse", **shell("npm i"))["permission"] == "deny"
+
+
 def test_antigravity_gets_each_text_once_before_a_call_of_the_model(box):
     def told():
         found = antigravity(box)
