@@ -274,11 +274,11 @@ def test_adding_an_agent_is_one_record(box):
 def test_connecting_an_agent_adds_it_to_targets_and_keeps_the_rest(box, before, after):
     box.write(".recall/config.toml", before)
     repo, cursor = repos.require(), agents.get("cursor")
-    assert add_target.target_edit(repo, cursor).new.decode() == after
+    assert add_target.target_edits(repo, [cursor])["cursor"].new.decode() == after
     box.write(".recall/config.toml", after)
-    assert add_target.target_edit(repo, cursor) is None
+    assert add_target.target_edits(repo, [cursor]) == {}
 
 
 def test_an_agent_whose_file_is_a_target_needs_no_entry(box):
     for name in ("claude", "codex", "gemini", "opencode"):
-        assert add_target.target_edit(repos.require(), agents.get(name)) is None
+        assert add_target.target_edits(repos.require(), [agents.get(name)]) == {}

@@ -41,6 +41,7 @@ def command(names: tuple[str, ...], dry_run: bool, as_json: bool) -> int:
     it prints what to add.
     """
     from recall_workflows.install import install
+    from recall_workflows.install.agent_files import NEEDS_EXTRA
 
     here = repo.find()
     top = here.top if here else None
@@ -48,8 +49,10 @@ def command(names: tuple[str, ...], dry_run: bool, as_json: bool) -> int:
     for step in outcome.steps:
         if as_json:
             record(step, top, dry_run)
-        else:
+        elif step.reason != NEEDS_EXTRA:
             _say(step, paths.shown(step.path, top), dry_run)
+    if not as_json and (unserved := [s.agent for s in outcome.steps if s.reason == NEEDS_EXTRA]):
+        output.say(f"{', '.join(unserved)}: ", ("yellow", "optional"), f": {NEEDS_EXTRA}")
     output.warn_of(outcome.warnings, top)
     if outcome.faults:
         return say_faults(outcome.faults)
@@ -92,8 +95,9 @@ def _say(step: Step, path: str, dry_run: bool) -> None:
         say_left_alone(step, path)
     elif step.action == report.TODO:
         output.say(f"{step.agent}: ", ("yellow", "you must still act"), f": {step.reason}")
-    elif step.parts == ("project-rules",):
-        output.say(f"{step.agent}: {step.action}d {path}, for the project's rules")
+    elif step.parts == (report.PROJECT_RULES,):
+        done = f"would {step.action}" if dry_run else f"{step.action}d"
+        output.say(f"{step.agent}: {done} {path}, for the project's rules")
     elif step.action == report.UNCHANGED and step.parts == ("rules",):
         output.say(f"{step.agent}: global rules go to {path}")
     elif step.action == report.UNCHANGED:

@@ -1,6 +1,7 @@
 """Adding an agent to a project's `targets`."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 
 from recall import config, files
@@ -13,9 +14,18 @@ from recall_compiler.rewrite import Target
 from recall_compiler.tree import WorkTree, resolve
 
 
-def target_edit(repo: Repo, agent: Agent) -> Target | None:
-    """The change to the project's config that makes `agent` a target; None if it needs none."""
-    tree, known = WorkTree(repo.top), agents.targetable()
+def target_edits(repo: Repo, chosen: Sequence[Agent]) -> dict[str, Target]:
+    """By name, the change to the project's config for each agent that needs one, in turn."""
+    edits: dict[str, Target] = {}
+    for agent in chosen:
+        tree = WorkTree(repo.top, {edit.name: edit.new or b"" for edit in edits.values()})
+        if edit := _target_edit(tree, agent):
+            edits[agent.name] = edit
+    return edits
+
+
+def _target_edit(tree: WorkTree, agent: Agent) -> Target | None:
+    known = agents.targetable()
     settings = targets.settings(tree)
     chosen = targets.configured(settings, known).everyone
     reader = next((reader for reader in known if reader.name == agent.name), None)

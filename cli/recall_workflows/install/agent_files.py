@@ -3,10 +3,9 @@
 import os
 import shutil
 from collections.abc import Iterator, Sequence
-from importlib.util import find_spec
 from typing import NamedTuple
 
-from recall import backups, files, locations, manifest, paths
+from recall import backups, extras, files, locations, manifest, paths
 from recall.errors import Refused, StorageError
 from recall.files import FileChange
 from recall.finding import Finding
@@ -24,6 +23,10 @@ from recall_workflows.compile.user_files import RULES
 from recall_workflows.install.report import CREATE, MANUAL, REMOVE, UNCHANGED, UPDATE, Step, action
 
 SETTINGS, SKILL = "settings", "skill"
+NEEDS_EXTRA = (
+    "the MCP server needs recall's `mcp` extra;"
+    f" in recall's checkout run `{extras.command('mcp')}`, then install again"
+)
 
 
 class InstallPlan(NamedTuple):
@@ -203,9 +206,8 @@ def _register(plan: InstallPlan, agent: Agent, entry: Entry, parts: Sequence[str
     text, done = before, []
     for part in parts:
         try:
-            if part == SERVER and not find_spec("mcp"):
-                reason = "the MCP server needs recall's `mcp` extra; add it and install again"
-                plan.steps.append(Step(agent.name, MANUAL, path, (part,), reason))
+            if part == SERVER and extras.missing("mcp"):
+                plan.steps.append(Step(agent.name, MANUAL, path, (part,), NEEDS_EXTRA))
                 continue
             text = registration.added(agent, [part], text, path)
             done.append(part)

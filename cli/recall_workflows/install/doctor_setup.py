@@ -2,10 +2,9 @@
 
 import os
 from collections.abc import Sequence
-from importlib.util import find_spec
 from typing import NamedTuple
 
-from recall import files
+from recall import extras, files
 from recall.errors import BadFile, StorageError
 from recall.finding import Finding
 from recall.instructions.agent import Agent
@@ -71,7 +70,7 @@ def _hooks(agent: Agent, ours: Registered, folders: Sequence[str]) -> tuple[str,
 
 def _server(agent: Agent, ours: Registered) -> tuple[str, str, str]:
     if not ours.programs:
-        extra = "" if find_spec("mcp") else "to have it, add recall's `mcp` extra and "
+        extra = "to have it, add recall's `mcp` extra and " if extras.missing("mcp") else ""
         cause = f"the MCP server is not registered; {extra}{_install(agent)}"
         return MISSING, "mcp-missing", cause
     if program := _gone(ours):

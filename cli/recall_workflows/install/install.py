@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext, suppress
 from typing import NamedTuple
 
@@ -12,18 +12,20 @@ from recall.files import FileChange
 from recall.finding import Finding
 from recall.git import repo as repos
 from recall.git.repo import Repo
+from recall.index import claim_rows
 from recall.instructions.agent import Agent
 from recall.vault import lock
-from recall.vault.layers import global_layer, project_layer
+from recall.vault.layers import global_layer, in_repo, project_layer
 from recall_adapters import agents, githook
 from recall_adapters.settings import launcher
 from recall_adapters.settings.registration import HOOKS
+from recall_compiler.rewrite import Target
 from recall_compiler.targets import has_one_usual_file
 from recall_workflows.compile import project_files
 from recall_workflows.install import add_target, agent_files
-from recall_workflows.install.report import MANUAL, TODO, UNCHANGED, Step, action
+from recall_workflows.install.report import MANUAL, PROJECT_RULES, TODO, UNCHANGED, Step, action
 
-GIT, TARGET, PROJECT_RULES = "git", "target", "project-rules"
+GIT, TARGET = "git", "target"
 _PRE_COMMIT = ("pre-commit",)
 
 
@@ -53,20 +55,13 @@ def install(repo: Repo | None, names: Sequence[str], *, dry_run: bool = False) -
     chosen = named(names, GIT) if names else list(filter(agent_files.is_present, agents.every()))
     faults: dict[str, RecallError] = {}
     in_git = _plan_git(githook.plan_install, _repo_for(names, repo), faults)
-    chosen = _readable(agent_files.plan_install, chosen, faults)
+    chosen, plan = _readable(agent_files.plan_install, chosen, faults)
     # `targets` is the team's, and so changes only for an agent that was asked for by name.
-    new_targets = [
-        agent for agent in chosen if repo and names and add_target.target_edit(repo, agent)
-    ]
-    steps, warnings = _change(agent_files.plan_install, chosen, in_git, dry_run)
-    if repo and new_targets:
-        steps += [step for agent in new_targets for step in _make_target(repo, agent, dry_run)]
-        if not dry_run:
-            plan, findings = project_files.run(repo)
-            warnings += findings
-            for change in plan.changes:
-                done, path = action(change.old, change.new), os.path.join(repo.top, change.name)
-                steps.append(Step(new_targets[0].name, done, path, (PROJECT_RULES,)))
+    edits = add_target.target_edits(repo, chosen) if repo and names else {}
+    steps, warnings = _change(agent_files.plan_install, chosen, plan, in_git, dry_run)
+    if repo and edits:
+        compiled, findings = _add_targets(repo, edits, dry_run)
+        steps, warnings = steps + compiled, warnings + findings
     steps += _left_to_do(chosen, steps, None if names else repo)
     return InstallReport(steps, warnings, faults)
 
@@ -75,8 +70,9 @@ def uninstall(repo: Repo | None, names: Sequence[str], *, dry_run: bool = False)
     chosen = named(names, GIT) if names else agents.every()
     faults: dict[str, RecallError] = {}
     in_git = _plan_git(githook.plan_uninstall, _repo_for(names, repo), faults)
-    chosen = _readable(agent_files.plan_uninstall, chosen, faults)
-    return InstallReport(*_change(agent_files.plan_uninstall, chosen, in_git, dry_run), faults)
+    chosen, plan = _readable(agent_files.plan_uninstall, chosen, faults)
+    steps, warnings = _change(agent_files.plan_uninstall, chosen, plan, in_git, dry_run)
+    return InstallReport(steps, warnings, faults)
 
 
 def _repo_for(names: Sequence[str], repo: Repo | None) -> Repo | None:
@@ -97,32 +93,33 @@ def _plan_git(
 
 def _readable(
     planner: _Planner, chosen: Sequence[Agent], faults: dict[str, RecallError]
-) -> list[Agent]:
-    """The agents whose files can be understood. The others are noted in `faults`."""
+) -> tuple[list[Agent], agent_files.InstallPlan | None]:
+    """The agents whose files can be understood, and their plan. The others are noted in `faults`.
+
+    No lock is taken yet, so that a refusal leaves nothing behind.
+    """
     with suppress(Refused, StorageError):
-        if chosen:
-            planner(chosen)
-        return [*chosen]
+        return [*chosen], planner(chosen) if chosen else None
     planner([])  # A fault in recall's own files stops them all.
     for agent in chosen:
         try:
             planner([agent])
         except (Refused, StorageError) as error:
             faults[agent.name] = error
-    return [agent for agent in chosen if agent.name not in faults]
+    sound = [agent for agent in chosen if agent.name not in faults]
+    return sound, planner(sound) if sound else None
 
 
 def _change(
     planner: _Planner,
     chosen: Sequence[Agent],
+    plan: agent_files.InstallPlan | None,
     in_git: Sequence[FileChange | githook.Manual],
     dry_run: bool,
 ) -> tuple[list[Step], list[Finding]]:
     steps: list[Step] = []
     warnings: list[Finding] = []
-    if chosen:
-        # Planned before any lock is taken too, so that a refusal leaves nothing behind.
-        plan = planner(chosen)
+    if plan:
         if not dry_run and (plan.steps or os.path.exists(manifest.path())):
             layer = global_layer()
             vault_lock = lock.locked(layer) if os.path.isdir(layer.vault) else nullcontext()
@@ -143,13 +140,25 @@ def _change(
     return steps, warnings
 
 
-def _make_target(repo: Repo, agent: Agent, dry_run: bool) -> list[Step]:
-    if (edit := add_target.target_edit(repo, agent)) is None:
-        return []
-    path = os.path.join(repo.top, edit.name)
-    if not dry_run:
-        files.replace(path, edit.old, edit.new or b"")
-    return [Step(agent.name, action(edit.old, edit.new), path, (TARGET,))]
+def _add_targets(
+    repo: Repo, edits: Mapping[str, Target], dry_run: bool
+) -> tuple[list[Step], list[Finding]]:
+    """Change the project's config for each agent in `edits`, and compile for them."""
+    steps, findings = [], list[Finding]()
+    for name, edit in edits.items():
+        path = os.path.join(repo.top, edit.name)
+        if not dry_run:
+            files.replace(path, edit.old, edit.new or b"")
+        steps.append(Step(name, action(edit.old, edit.new), path, (TARGET,)))
+    if dry_run:
+        catalog = claim_rows.load(repo, in_repo(repo), write=False)
+        plan = project_files.prepare(repo, catalog, {e.name: e.new or b"" for e in edits.values()})
+    else:
+        plan, findings = project_files.run(repo)
+    for change in plan.changes:
+        done, path = action(change.old, change.new), os.path.join(repo.top, change.name)
+        steps.append(Step(steps[0].agent, done, path, (PROJECT_RULES,)))
+    return steps, findings
 
 
 def _left_to_do(chosen: Sequence[Agent], done: Sequence[Step], repo: Repo | None) -> list[Step]:
@@ -174,6 +183,6 @@ def _left_to_do(chosen: Sequence[Agent], done: Sequence[Step], repo: Repo | None
 def _lacks_target(repo: Repo, agent: Agent) -> bool:
     try:
         has_vault = os.path.isdir(project_layer(repo).vault)
-        return has_vault and add_target.target_edit(repo, agent) is not None
+        return has_vault and bool(add_target.target_edits(repo, [agent]))
     except BadFile:
         return False  # A repo's broken config is no reason to leave the user's agents unconnected.

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 CREATE, UPDATE, REMOVE, UNCHANGED = "create", "update", "remove", "unchanged"
 MANUAL, TODO = "manual", "todo"
+PROJECT_RULES = "project-rules"
+"""The part of a step that compiles a project's file for a new target."""
 
 
 class Step(NamedTuple):

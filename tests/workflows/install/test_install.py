@@ -283,6 +283,22 @@ def test_the_folder_that_holds_the_index_is_no_sign_of_an_agent(box):
     assert "found no agent" in box.recall("install").err
 
 
+def test_a_dry_run_names_the_projects_files_that_a_real_one_changes(box):
+    box.write(".recall/config.toml", 'targets = ["claude"]\n')
+    box.recall("remember", "Never use npm")
+    box.commit()
+
+    def in_repo(*flags):
+        steps = box.recall("install", "gemini", "codex", "--json", *flags).records
+        return [(s["action"], s["path"]) for s in steps if not s["path"].startswith("~")]
+
+    foreseen = in_repo("--dry-run")
+    assert "would create GEMINI.md" in box.recall("install", "gemini", "--dry-run").out
+    assert not box.git("status", "--porcelain").out
+    assert {("create", "GEMINI.md"), ("create", "AGENTS.md")} <= set(foreseen)
+    assert in_repo() == foreseen
+
+
 def test_only_naming_an_agent_changes_the_projects_targets(box):
     (box.home / ".cursor").mkdir()
     box.recall("remember", "Never use npm")

@@ -1,6 +1,7 @@
 """Connecting the agents beyond the first three, and taking it back."""
 
 import json
+import sys
 
 import pytest
 
@@ -152,7 +153,7 @@ def test_doctor_does_not_offer_install_for_hooks_that_only_lack_trust(box):
 
 
 def test_doctor_names_the_extra_that_the_server_needs(box, monkeypatch):
-    monkeypatch.setattr(doctor_setup, "find_spec", lambda name: None)
+    monkeypatch.setitem(sys.modules, "mcp", None)
     findings = doctor_setup.examine(agents.get("pi"), [str(box.repo)]).findings
     assert "add recall's `mcp` extra" in next(
         f.message for f in findings if f.code == "mcp-missing"
