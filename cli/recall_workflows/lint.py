@@ -13,7 +13,7 @@ from recall.index.claim_jobs import synonyms_of
 from recall.lint import claim_warnings, lost_code, rot
 from recall.lint.claim_errors import lint, without_advice_on_packs
 from recall.tasks import policy
-from recall.vault import collisions, layers, lock, reconcile
+from recall.vault import collisions, layers, lock, upkeep
 from recall.vault.catalog import Catalog
 from recall.vault.layers import Layer
 from recall.vault.reconcile import Decision
@@ -79,12 +79,12 @@ def fix(repo: Repo | None) -> Iterator[str]:
                 yield from _fix_collisions(repo, layer)
             fixed = True
         claims = claim_rows.load(repo, [layer]).claims
-        if not fixed and not reconcile.unfinished(claims, "") and not reconcile.settle(claims, ""):
+        if not fixed and not upkeep.unfinished(claims, "") and not upkeep.settle(claims, ""):
             continue
 
         def decide(catalog: Catalog, now: str, scope: str = layer.scope) -> Decision:
             own = [claim for claim in catalog.claims if claim.scope == scope]
-            return Decision(own[0], reconcile.settle(own, now))
+            return Decision(own[0], upkeep.settle(own, now))
 
         for old, new in writing.write(repo, layer, decide).changes:
             if old and old.status != new.status:

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from recall.finding import Finding
 from recall.guard import faults
-from recall.vault import conflicts, reconcile, standing
+from recall.vault import conflicts, standing, upkeep
 from recall.vault.catalog import Catalog
 from recall.vault.claim import ACTIVE, PROJECT, PROPOSED, Claim
 
@@ -33,7 +33,7 @@ def across_packs(claims: Sequence[Claim]) -> list[Finding]:
         return []
     held = [claim for claim in standing.prevailing(claims) if claim.in_repo]
     originals = {claim._replace(scope=PROJECT): claim for claim in held}
-    groups = reconcile.contested([c._replace(supersedes=(), id=c.path) for c in originals])
+    groups = upkeep.contested([c._replace(supersedes=(), id=c.path) for c in originals])
     by_path = {claim.path: claim for claim in held}
     pairs = {
         frozenset((by_path[one.path], by_path[other.path])): True
@@ -74,7 +74,7 @@ def about(claim: Claim, code: str, message: str, *, error: bool = False) -> Find
 
 def _conflicts(claims: Sequence[Claim]) -> Iterator[Finding]:
     certain = set()
-    for winner, *others in reconcile.contested(claims):
+    for winner, *others in upkeep.contested(claims):
         certain.update([winner, *others])
         for claim in others:
             message = (
@@ -92,7 +92,7 @@ def forks(claims: Sequence[Claim], *, error: bool = False) -> Iterator[Finding]:
     """Two branches replaced the same claim, and the merge kept both replacements."""
     if not any(claim.supersedes for claim in claims):
         return
-    contested = {claim for group in reconcile.contested(claims) for claim in group}
+    contested = {claim for group in upkeep.contested(claims) for claim in group}
     by_id = {(claim.scope, claim.id): claim for claim in claims}
     heirs: dict[tuple[str, str], list[Claim]] = {}
     lines: dict[Claim, dict[str, None]] = {}

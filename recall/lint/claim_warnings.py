@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from recall.errors import did_you_mean
 from recall.finding import Finding
 from recall.lint.claim_errors import about, forks
-from recall.vault import reconcile, standing
+from recall.vault import reconcile, standing, upkeep
 from recall.vault.catalog import Catalog
 from recall.vault.claim import ACTIVE, HUMAN, SUPERSEDED, Claim, term_key
 
@@ -28,7 +28,7 @@ def warnings(catalog: Catalog, now: str, agents: Collection[str]) -> list[Findin
 
 def _dates(live: Sequence[Claim], now: str) -> Iterator[Finding]:
     for claim in live:
-        if reconcile.expired([claim], now):
+        if upkeep.expired([claim], now):
             message = f"{claim.id} expired on {claim.expires} and still holds"
             yield about(claim, "expired", f"{message}; run `recall forget {claim.id}`")
         elif reconcile.is_due(claim, now):

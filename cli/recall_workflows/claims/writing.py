@@ -24,6 +24,7 @@ from recall.vault import (
     reconcile,
     revision,
     standing,
+    upkeep,
 )
 from recall.vault.catalog import Catalog
 from recall.vault.claim import ACTIVE, GLOBAL, PROJECT, SUPERSEDED, Claim
@@ -188,7 +189,7 @@ def _prepare(
     catalog, moment = claim_rows.load(repo), now()
     # Also retire any claim that a hand edit or a killed writer left half superseded.
     own = [claim for claim in catalog.claims if claim.scope == layer.scope]
-    leftovers = reconcile.unfinished(own, moment)
+    leftovers = upkeep.unfinished(own, moment)
     after = catalog._replace(claims=reconcile.applied(catalog.claims, leftovers))
     results: list[Written] = []
     by_path = {claim.path: claim for claim in after.claims}

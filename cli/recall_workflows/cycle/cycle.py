@@ -9,7 +9,7 @@ from typing import NamedTuple
 from recall import machine, paths
 from recall.git.repo import Repo
 from recall.lint.claim_errors import settling_command
-from recall.vault import layers, lock, reconcile
+from recall.vault import layers, lock, reconcile, upkeep
 from recall.vault.claim import PROPOSED, SUPERSEDED, Claim
 from recall.vault.layers import Layer
 from recall.vault.reconcile import Change
@@ -19,10 +19,10 @@ from recall_workflows.cycle.cycle_run import CycleEvent, Progress, Upkeep
 from recall_workflows.keep_going import surviving
 
 _PASSES = (
-    ("superseded", reconcile.unfinished),
-    ("superseded", reconcile.settle),
-    ("merged", reconcile.merge_duplicates),
-    ("expired", reconcile.expired),
+    ("superseded", upkeep.unfinished),
+    ("superseded", upkeep.settle),
+    ("merged", upkeep.merge_duplicates),
+    ("expired", upkeep.expired),
 )
 
 
@@ -51,7 +51,7 @@ def _consolidate(run: Upkeep) -> None:
         with surviving(run.errors):
             while _one_pass(run, layer):
                 pass  # Merging can end a tie, and so let reconciling go further.
-        for first, second, *_ in reconcile.contested(run.claims(layer)):
+        for first, second, *_ in upkeep.contested(run.claims(layer)):
             run.warnings.append(
                 f"{first.id} and {second.id} hold one identity in {layer.scope};"
                 f" keep one: {settling_command(second, first)}"
