@@ -84,7 +84,7 @@ class Judge:
         wanted, excluded = globs.parted(list(self._in_time(claim, claim.deny_paths)))
         for glob in self._in_time(claim, wanted):
             for path in changed.spelt_with(globs.required_text(glob)):
-                if self._under(claim, glob, path, excluded) and self._applies(claim, path):
+                if self._under(claim, glob, path, excluded) and self._in_paths(claim, path):
                     yield f"changing {paths.shown(path, self._top)} (it matches `{glob}`)"
             for place in self._places(claim, glob) if changed.removed else ():
                 if not any(self._is_match(claim, one, place) for one in excluded):
@@ -113,10 +113,15 @@ class Judge:
                 yield pattern
 
     def _applies(self, claim: Claim, path: str) -> bool:
-        if claim.paths:
-            wanted, excluded = globs.parted(list(self._in_time(claim, claim.paths)))
-            return any(self._under(claim, g, path, excluded) for g in self._in_time(claim, wanted))
-        return claim.scope == "global" or bool(self._names(path))
+        """Without `paths`, only a global rule is about text outside the repo."""
+        is_reached = claim.paths or claim.scope == "global" or self._names(path)
+        return bool(is_reached) and self._in_paths(claim, path)
+
+    def _in_paths(self, claim: Claim, path: str) -> bool:
+        wanted, excluded = globs.parted(list(self._in_time(claim, claim.paths)))
+        return not claim.paths or any(
+            self._under(claim, glob, path, excluded) for glob in self._in_time(claim, wanted)
+        )
 
     def _reaches(self, claim: Claim, command: ShellCommand) -> bool:
         """Whether a command runs in the rule's `paths`, or names something in them."""
@@ -162,7 +167,7 @@ class Judge:
             drive, glob = os.path.splitdrive(glob)
             root = drive + os.sep
         places = [os.path.join(root, start) for start in globs.fixed_starts(glob)] if root else []
-        return [place for place in places if os.path.lexists(place) and self._applies(claim, place)]
+        return [p for p in places if os.path.lexists(p) and self._in_paths(claim, p)]
 
     def _names(self, path: str) -> list[str]:
         """The path from the repo's top, as written and through links; none if it lies outside."""

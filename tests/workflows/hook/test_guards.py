@@ -214,6 +214,18 @@ def test_global_guards_hold_outside_a_repo(box, client):
 
 
 @pytest.mark.parametrize("layer", ["--global", "--private"])
+def test_a_personal_guard_reaches_the_place_outside_the_repo_that_it_names(box, client, layer):
+    box.write(box.home / ".ssh/id", "")
+    keys, notes = ["--deny-path", "~/.ssh/**"], ["--deny-path", f"{box.home}/notes.md"]
+    box.recall("remember", "Never touch my files", layer, *keys, *notes, "--deny-path", ".env")
+    for name in (".ssh/config", "notes.md"):
+        assert client.tool("Write", file_path=str(box.home / name), content="")
+    assert client.shell("rm -r ~/.ssh")
+    elsewhere = client.tool("Write", file_path=str(box.home / "other/.env"), content="")
+    assert bool(elsewhere) == (layer == "--global")
+
+
+@pytest.mark.parametrize("layer", ["--global", "--private"])
 def test_a_repo_lifts_no_personal_guard(box, client, layer):
     identity = ["--subject", "pushing", "--relation", "force"]
     guard = ["--deny-command", "git push --force", "--json"]
