@@ -78,7 +78,7 @@ SETTINGS = {
         "Who turns captures into claims: claude, codex, gemini or ollama. Empty uses rules.",
     ),
     "normalize.model": Setting("", (PERSONAL,), "The model that it is to use. Ollama needs one."),
-    "normalize.timeout": Setting(120, (PERSONAL,), "Seconds that it may take for one capture."),
+    "normalize.timeout": Setting(120, (PERSONAL,), "Seconds that it may take for one request."),
     "harvest.quarantine": Setting(
         ["hermes*"],
         (PERSONAL,),

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from helpers import hosted_mock
+from recall import extras
 from support import ROOT, need
 
 NOTES = {
@@ -63,6 +64,7 @@ class Site:
 def models():
     folder = ROOT / ".venv/tools/embedding-models"
     need((folder / "weights/model.safetensors").exists(), "the models: .ci/tools/embedding-models")
+    need(not extras.missing("onnxruntime"), "onnxruntime, which the newest Python may lack")
     return folder
 
 

@@ -1,6 +1,6 @@
 """A killed daemon loses no task and completes none twice, on both databases.
 
-For the full size: RECALL_TEST_KILLS=1000,20 pytest -s tests/tasks/test_kills.py -k many
+docs/tasks.md has the command for the full size.
 """
 
 import json
