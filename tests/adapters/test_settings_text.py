@@ -3,7 +3,7 @@
 import json
 import tomllib
 
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from recall_adapters import agents
@@ -60,6 +60,7 @@ def test_any_element_can_be_removed_and_every_comment_stays(notes, data):
     st.booleans(),
     st.integers(0, 2),
 )
+@example(["[mcp_servers.a]", "[[t]]"], "\n", True, 0)
 def test_a_toml_table_comes_and_goes_with_no_other_change(lines, newline, ended, mixed):
     text, keys = ("\n".join(lines) + "\n" * ended).replace("\n", newline), ("mcp_servers", "recall")
     text = text.replace("\r\n", "\n", mixed)
