@@ -26,7 +26,9 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
 
     from recall.embeddings.hybrid import Hybrid
-    from recall.index.state import Progress
+    from recall.index.state import Progress, State
+
+    _Answer = tuple[list["Hit"], dict[str, str]]
 
 DEFAULT_LIMIT = 8
 HYBRID_SWITCH = "embeddings.on"
@@ -81,11 +83,16 @@ def search(
     scope: str = "",
     progress: Progress | None = None,
     hybrid: bool | None = None,
+    may_fork: bool = False,
 ) -> Result:
-    """Search a repo, or with None the personal vault alone. Finding nothing is no error."""
+    """Search a repo, or with None the personal vault alone. Finding nothing is no error.
+
+    `may_fork` is faster, and is for a process that has no other thread.
+    """
     wanted = Filter(tuple(kinds), history, subject, relation, scope)
     request = _Request(query, limit, raw, all_terms, sections, wanted).checked()
-    with Searcher(repo, refresh=refresh, progress=progress, hybrid=hybrid) as searcher:
+    first = request if may_fork else None
+    with Searcher(repo, refresh=refresh, progress=progress, hybrid=hybrid, first=first) as searcher:
         return searcher._answer(request)
 
 
@@ -111,6 +118,7 @@ class Searcher:
     """Opens and refreshes the index once, for any number of queries.
 
     `hybrid` says whether to use embeddings; None leaves that to `recall embed enable`.
+    `first` is a request to work on while the files are checked.
     """
 
     def __init__(
@@ -120,11 +128,15 @@ class Searcher:
         refresh: bool = True,
         progress: Progress | None = None,
         hybrid: bool | None = None,
+        first: _Request | None = None,
     ) -> None:
         self._index = Index(repo, progress)
         self.hybrid = _hybrid(self._index, hybrid)
+        self._early: tuple[_Request, State, _Answer] | None = None
         try:
-            if refresh:
+            if refresh and first and not self.hybrid:  # Embedding stale text would cost money.
+                self._index.refresh(lambda: self._answer_early(first))
+            elif refresh:
                 self._index.refresh()
             elif not self._index.open_stored(or_temporary=True):
                 raise Locked("there is no index yet; leave out --no-refresh, or run `recall index`")
@@ -177,13 +189,20 @@ class Searcher:
         """Search every kind of source, with no filter."""
         return self._answer(_Request(query, limit, raw, all_terms, sections, Filter()).checked())
 
+    def _answer_early(self, request: _Request) -> None:
+        self._early = request, self._index.state, _Run(self._index, request, None).answer()
+
     def _answer(self, request: _Request) -> Result:
         if not self._index.state.files:
             causes = "".join(f"; {warning}" for warning in self.warnings)
             raise NoSources(
                 (_LOOKED_IN_REPO if self._index.origin.repo else _LOOKED_IN_VAULT) + causes
             )
-        hits, unknown = self._index.read(lambda: _Run(self._index, request, self.hybrid).answer())
+        index, early = self._index, self._early
+        if early and early[0] is request and early[1] is index.state:
+            hits, unknown = early[2]
+        else:
+            hits, unknown = index.read(lambda: _Run(index, request, self.hybrid).answer())
         repairs = {word: repair for word, repair in unknown.items() if repair}
         return Result(hits, self.warnings, list(unknown), self.summary, repairs)
 
@@ -208,7 +227,7 @@ class _Run:
         candidates.prepare(index.db)
         self._only, self._claim = condition(index, request.filter), index.claim
 
-    def answer(self) -> tuple[list[Hit], dict[str, str]]:
+    def answer(self) -> _Answer:
         """The hits, and the words that are found nowhere."""
         request, unknown = self._request, {}
         if request.raw and request.text.strip():

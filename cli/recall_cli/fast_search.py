@@ -74,6 +74,7 @@ def run(
             limit=limit,
             refresh=not no_refresh,
             progress=bar.show,
+            may_fork=True,
             **choices,
         )
     _report(result)

@@ -7,9 +7,9 @@ import os
 import apsw
 
 from recall import locations, paths
-from recall.errors import Locked, StorageError
+from recall.errors import Locked, RecallError, StorageError
 from recall.git.repo import Repo
-from recall.index import db, state
+from recall.index import db, side_sweep, state
 from recall.index.state import State, Summary
 
 TYPE_CHECKING = False
@@ -126,10 +126,14 @@ class Index:
         assert self.summary
         return self.summary
 
-    def refresh(self) -> None:
-        """Get level with the files: in the stored index if possible, else in memory."""
+    def refresh(self, meanwhile: Callable[[], None] | None = None) -> None:
+        """Get level with the files: in the stored index if possible, else in memory.
+
+        `meanwhile` may be called to read the index during the check, which takes a fork.
+        What it finds holds only if `state` is still the same object afterwards.
+        """
         try:
-            self._level()
+            self._level(meanwhile=meanwhile)
         except (*db.LOCKS, *db.UNWRITABLE, StorageError) as error:
             self._stand_in(error)
 
@@ -199,12 +203,22 @@ class Index:
         self._open.append(connection)
         self.db = connection
 
-    def _level(self, *, full: bool = False, always_write: bool = False) -> None:
+    def _level(
+        self,
+        *,
+        full: bool = False,
+        always_write: bool = False,
+        meanwhile: Callable[[], None] | None = None,
+    ) -> None:
         try:
             self._connect(create=True)
             with self.db:
                 known = None if full else state.load(self.db)
-            swept = known.sweep() if known else []
+            if known and meanwhile:
+                self.state = known
+                swept = side_sweep.sweep(known, lambda: self._read_early(meanwhile))
+            else:
+                swept = known.sweep() if known else []
             if known and not always_write and known.is_current(self.origin, swept):
                 self.state, self.summary = known, Summary(known.files, chunks=known.chunks)
                 self._mention_lock()
@@ -214,6 +228,14 @@ class Index:
             self._set_aside()
             self._connect(create=True)
             self._write(None, [])
+
+    def _read_early(self, action: Callable[[], None]) -> None:
+        try:
+            with self.db:
+                if self.has_our_origin:
+                    action()
+        except (apsw.Error, db.Damaged, RecallError):
+            pass  # If it still applies after the refresh, `read` meets it again.
 
     def _write_borrowed(self) -> bool:
         """Make a first index from another work tree's, and say whether that was done."""

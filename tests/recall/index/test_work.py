@@ -24,7 +24,7 @@ sys.exit(status)
 OURS = """recall recall.config recall.errors recall.files recall.finding recall.index recall.limits
 recall.index.candidates recall.index.db recall.index.query recall.index.rank recall.index.refresh
 recall.index.scope recall.index.snippet recall.index.state recall.index.tokens recall.index.watch
-recall.index.versions
+recall.index.versions recall.index.side_sweep
 recall.locations recall.paths recall.record recall.git recall.git.repo
 recall.english recall.english.stop_words recall.search recall.stamps recall.vault
 recall.vault.claim recall.vault.layers recall.vault.projects recall_cli recall_cli.main
