@@ -26,7 +26,7 @@ from recall_compiler.core import block, escape, reading, render
 from recall_compiler.core.reading import FRAME, Part, Reader
 from recall_compiler.origins import Blocks, LastWrite, Shown
 from recall_compiler.outputs import Output
-from recall_compiler.past import NOW, WRITTEN, BlockPast, Change
+from recall_compiler.past import NOW, WRITTEN, BlockPast, Change, tree_of
 from recall_compiler.rewrite import BlockFile, Target
 from recall_compiler.tree import Tree, resolve
 
@@ -249,7 +249,7 @@ class Finder:
             return self._blocks.get(past.name, {})
         if version not in self._earlier:
             try:
-                self._earlier[version] = self._blocks_at(CommitTree(self._repo.top, version))
+                self._earlier[version] = self._blocks_at(tree_of(self._repo.top, version))
             except RecallError:
                 self._earlier[version] = self._blocks  # A partial clone lacks some file.
         return self._earlier[version].get(past.name, {})

@@ -13,6 +13,7 @@ from recall.git.run import GitFailed
 from recall.instructions import markers
 from recall_compiler.core import block, conflict, reading
 from recall_compiler.origins import LastWrite
+from recall_compiler.tree import resolve
 
 NOW, WRITTEN, BASE = "now", "written", "base"
 """Versions that are no commit: today's, recall's last, and the base of a conflict."""
@@ -24,6 +25,15 @@ class Change(NamedTuple):
 
     version: str
     before: str
+
+
+def tree_of(top: str, commit: str, *within: str) -> CommitTree:
+    """A commit's files, with claims under their usual names even if their folder is a link."""
+    tree = CommitTree(top, commit, *within)
+    for folder in (locations.PROJECT_VAULT, locations.PROJECT_FACTS):
+        if tree.link(folder) and (real := resolve(tree, folder)):
+            tree.graft(folder, CommitTree(top, commit, real), real)
+    return tree
 
 
 class BlockPast:
@@ -74,9 +84,7 @@ class BlockPast:
     def tree(self, commit: str) -> CommitTree:
         """The file and the vault."""
         if commit not in self._trees:
-            self._trees[commit] = CommitTree(
-                self.repo.top, commit, self.name, locations.PROJECT_VAULT
-            )
+            self._trees[commit] = tree_of(self.repo.top, commit, self.name, locations.PROJECT_VAULT)
         return self._trees[commit]
 
     def _before(self, version: str) -> list[str]:

@@ -51,6 +51,11 @@ class CommitTree:
             if kind == "blob":
                 self._entries[name] = mode, blob
 
+    def graft(self, link: str, other: "CommitTree", folder: str) -> None:
+        """Put what `other` has in `folder` in the place of `link`."""
+        self._entries.pop(link, None)
+        self._entries |= {link + n[len(folder) :]: other._entries[n] for n in other.under(folder)}
+
     def names(self) -> set[str]:
         return set(self._entries)
 

@@ -54,6 +54,18 @@ def test_each_edit_becomes_one_tracked_proposal(box, names, where):
     box.recall("check")
 
 
+@pytest.mark.parametrize(("link", "target"), [(".recall/facts", "../rules"), (".recall", "rules")])
+def test_so_it_does_where_the_claims_lie_behind_a_link(box, link, target):
+    (box.repo / link).rename(box.repo / "rules")
+    (box.repo / link).symlink_to(target)
+    box.commit()
+    three_edits(box)
+    box.commit()
+    team.clone(box, "second")
+    box.recall("compile")
+    assert said(box) == THREE
+
+
 def test_one_pass_of_review_gives_what_the_teammate_wrote(box):
     three_edits(box)
     theirs = box.read("AGENTS.md")
