@@ -104,6 +104,11 @@ class Claim(Record):
         return f"{PACK} {self.pack}" if self.layer == PACK else self.layer
 
     @property
+    def own_layer(self) -> str:
+        """The layer whose block has it, and in which a change to it is written."""
+        return PROJECT if self.layer == PACK else self.layer
+
+    @property
     def in_repo(self) -> bool:
         """Whether it comes with a clone, and so is shared and untrusted."""
         return self.layer in (PROJECT, PACK)

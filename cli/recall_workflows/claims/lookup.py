@@ -10,7 +10,7 @@ from recall.git.tracked import Tracking
 from recall.index import claim_rows
 from recall.vault import claim_store, layers, selection
 from recall.vault.catalog import Catalog
-from recall.vault.claim import LAYERS, PROJECT, SUPERSEDED, Claim
+from recall.vault.claim import LAYERS, SUPERSEDED, Claim
 from recall.vault.layers import Layer
 from recall_compiler import checkout
 from recall_compiler.tree import WorkTree
@@ -61,8 +61,7 @@ def again(catalog: Catalog, claim: Claim) -> Claim:
 
 def layer_to_write(repo: Repo | None, claim: Claim) -> Layer:
     """Where a change of `claim` is recorded. For a pack's claim, that is the project."""
-    name = PROJECT if claim.pack else claim.layer
-    return next(layer for layer in layers.visible(repo) if layer.name == name)
+    return next(layer for layer in layers.visible(repo) if layer.name == claim.own_layer)
 
 
 def within(catalog: Catalog, layer: Layer) -> Catalog:

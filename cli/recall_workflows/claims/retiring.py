@@ -11,7 +11,7 @@ from recall.index import claim_rows
 from recall.vault import claim_store, layers, reconcile, revision, selection
 from recall.vault import draft as drafts
 from recall.vault.catalog import Catalog
-from recall.vault.claim import ACTIVE, HUMAN, PROJECT, SUPERSEDED, Claim
+from recall.vault.claim import ACTIVE, HUMAN, SUPERSEDED, Claim
 from recall.vault.layers import Layer
 from recall.vault.reconcile import Change, Decision
 from recall_workflows.claims import authorship, lookup, undo, writing
@@ -144,7 +144,7 @@ def _write(repo: Repo | None, claims: Sequence[Claim], step: _Step) -> list[Writ
     steps = {
         layer: [partial(decide, claim, layer) for claim in own]
         for layer in layers.visible(repo)
-        if (own := [c for c in claims if layer.name == (PROJECT if c.pack else c.layer)])
+        if (own := [c for c in claims if layer.name == c.own_layer])
     }
     if len(steps) > 1:  # A refusal in one layer must come before a write in another.
         catalog = claim_rows.load(repo)

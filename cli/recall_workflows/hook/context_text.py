@@ -60,10 +60,7 @@ def start(
         for claim in claims
         if claim.binding
         and claim.path not in arrived
-        and not (
-            (PROJECT if claim.pack else claim.layer) in counting
-            and render.section_of(claim) == render.SHOULD
-        )
+        and not (claim.own_layer in counting and render.section_of(claim) == render.SHOULD)
     ]
     lifted: list[_Item] = [
         (_OVERRIDDEN, loser, _overridden_forms(loser, winner))

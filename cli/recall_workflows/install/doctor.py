@@ -218,7 +218,7 @@ def _from_its_file(
 
 def _absence(claim: Claim, survey: _Survey) -> str:
     """A rule may be absent by design: for its block's budget, or since it is another folder's."""
-    plan = survey.plans.get(layer := PROJECT if claim.pack else claim.layer)
+    plan = survey.plans.get(layer := claim.own_layer)
     if plan and survey.where[layer].counted(claim.name):
         return COUNTED
     if plan and claim.paths and survey.top:
@@ -347,7 +347,7 @@ def _doubled(agent: Agent, rule: Arrival, files: Sequence[LoadedFile], survey: _
 def _why_missing(agent: Agent, claim: Claim, setup: Setup, survey: _Survey) -> tuple[str, bool]:
     """The message, and whether the user can do anything about it."""
     plan, install_it = (
-        survey.plans.get(PROJECT if claim.pack else claim.layer),
+        survey.plans.get(claim.own_layer),
         f"run `recall install {agent.name}`",
     )
     if claim.layer == PRIVATE and agent.hooks:
