@@ -27,9 +27,12 @@ def test_the_ranking_check_scores_a_set_and_fails_under_a_floor(box):
 
 
 @pytest.mark.slow
-def test_every_speed_row_runs_on_a_small_generated_corpus(box):
-    result = bench(box, "speed", "--files", "10", "--pairs", "1", "--heavy-pairs", "1")
+def test_every_speed_row_runs_on_a_small_generated_corpus(box, thorough):
+    some = {"search", "question", "crowded", "edit", "index", "index-10x", "remember-10x"}
+    some |= {"worktree", "hook-prompt", "pack-shell", "place-deliver", "turn-judged", "doctor-10x"}
+    only = [] if thorough else [f"--row={name}" for name in sorted(some)]
+    result = bench(box, "speed", "--files", "10", "--pairs", "1", "--heavy-pairs", "1", *only)
     rows = {line.split()[0]: line for line in result.out.splitlines()[1:]}
-    assert rows.keys() >= {"search", "question", "crowded", "edit", "index-10x", "remember-10x"}
+    assert rows.keys() >= some
     alone = {name for name, line in rows.items() if line.endswith("no baseline")}
     assert alone - {"import"} == {"index"}  # A shallow clone lacks 0.1.0.

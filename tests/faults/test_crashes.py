@@ -40,14 +40,15 @@ def test_a_pack_update_that_is_killed_at_its_very_end_leaves_no_trace(forker, bo
 
 @pytest.mark.slow
 def test_so_it_does_after_a_second_kill_and_when_started_four_times_at_once(
-    forker, box, prepare, record_property
+    forker, box, prepare, thorough, record_property
 ):
+    relapses, races = (RELAPSES, RACES) if thorough else (RELAPSES // 3, RACES // 3)
     sweep, dice = jobs.sweep(forker, box, prepare), random.Random(0)
-    pairs = [(fault, dice.randint(1, 12)) for fault in dice.sample(sweep.faults, RELAPSES)]
+    pairs = [(fault, dice.randint(1, 12)) for fault in dice.sample(sweep.faults, relapses)]
     results = [(pair, sweep.relapse(*pair)) for pair in pairs]
     struck = sum(broken is not None for _, broken in results)
-    record_property("more trials", {"second kills": struck, "races": RACES})
-    require_none_broken([*results, *(("at once", sweep.race(RIVALS)) for _ in range(RACES))])
+    record_property("more trials", {"second kills": struck, "races": races})
+    require_none_broken([*results, *(("at once", sweep.race(RIVALS)) for _ in range(races))])
     assert struck
 
 
