@@ -114,9 +114,11 @@ def print_written(
 
 
 def print_related(written: Written, top: str | None, *, commands: bool) -> None:
+    # `_left_to_do` has given the command for these.
+    told = [c for c in written.decision.doubts if c.scope == written.claim.scope or c.pack]
     for number, other in enumerate(written.related, 1):
         output.say(f"related: {number}. ", ("bold", other.name), f' "{other.title}"')
-        if commands and other not in written.decision.doubts:  # A doubt comes with its own.
+        if commands and other not in told:
             output.say(("dim", f"  if this replaces it: {written.settling(other)}"))
     for path, line, text in written.related_lines:
         output.say(f'related line: {paths.shown(path, top)}:{line} "{text[:_LONGEST_LINE]}"')

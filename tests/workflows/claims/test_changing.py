@@ -190,8 +190,9 @@ def test_a_command_that_is_killed_at_its_question_is_still_the_one_to_undo(box):
     assert list(live(box)) == [old]
 
 
-def test_a_claim_that_conflicts_and_is_related_gets_one_hint(box):
-    old = run(box, "remember", "Use port 3000 for the dev server")["id"]
+@pytest.mark.parametrize("layer", [(), ("--global",)])
+def test_a_claim_that_conflicts_and_is_related_gets_one_hint(box, layer):
+    old = run(box, "remember", "Use port 3000 for the dev server", *layer)["id"]
     said = box.recall("remember", "Use port 4000 for the dev server")
     assert f"related: 1. {old}" in said.out
     assert (said.out + said.err).count(f"recall forget {old} ") == 1
