@@ -42,8 +42,7 @@ def _guarded() -> int:
         return _INTERRUPTED
     except Exception as error:
         if _reader_left(error):
-            # It has what it wanted. Python would flush again at exit, and complain.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            output.drain()  # The reader has what it wanted.
             return 0
         if os.environ.get("RECALL_DEBUG"):
             raise
