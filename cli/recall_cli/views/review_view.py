@@ -41,14 +41,19 @@ def ask(repo: Repo | None, layer: str) -> None:
             save_step()
             output.say()
             _describe(item, f"[{number}/{len(waiting)}] ")
-            while (key := _key()) != "s":
-                if key == "q":
-                    return
-                try:
-                    settled.update(_settle(repo, item, key))
-                    break
-                except Refused as error:
-                    output.warn(str(error))
+            if (changed := _answer(repo, item)) is None:
+                return
+            settled.update(changed)
+
+
+def _answer(repo: Repo | None, item: Waiting) -> list[str] | None:
+    """Take keys until one is carried out. As `_settle`, or None if the person quits."""
+    while (key := _key()) not in ("s", "q"):
+        try:
+            return _settle(repo, item, key)
+        except Refused as error:
+            output.warn(str(error))
+    return [] if key == "s" else None
 
 
 def _waiting(repo: Repo | None, layer: str) -> list[Waiting]:
